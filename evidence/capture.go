@@ -1,0 +1,77 @@
+package evidence
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/befund/befund/internal/words"
+)
+
+// Message is a sentence that befund can show in English or German. Its String method gives the English.
+type Message = words.Message
+
+// Capture is one URL at one time from one source.
+type Capture struct {
+	// ID names the capture for good: its acquisition and its place in it, such as "A0001-17".
+	ID     string `json:"id"`
+	URL    string `json:"url"`
+	URLKey string `json:"urlkey"`
+	// Captured is when the source says it saw the URL. For a revisit it is the revisit's own time.
+	Captured time.Time `json:"captured"`
+	// Status is the HTTP status. It is 200 for a record that holds a body without HTTP headers, and 0 if unknown.
+	Status int `json:"status"`
+	// MIME is the declared media type in lower case, without parameters.
+	MIME string `json:"mime"`
+	// Source is "live", an archive's name, or the name of an imported file.
+	Source string `json:"source"`
+	// Held is false where only an archive's index lists the capture.
+	Held bool `json:"held"`
+
+	Acquisition string `json:"acquisition"`
+	// Load names the page load in which befund itself recorded the capture. It is empty for all other captures.
+	Load string `json:"load,omitempty"`
+	// Method is the request's method; GET where the source kept no request.
+	Method string `json:"method"`
+	// RequestSHA256 is the hash of the request's body, if it had one.
+	RequestSHA256 string `json:"request_sha256,omitempty"`
+
+	// SHA256 and Size are those of the body without transfer coding. SHA256 is empty where the case lacks the body.
+	SHA256 string `json:"sha256,omitempty"`
+	Size   int64  `json:"size"`
+	// Digest is the body's digest as the source states it, in the form "algorithm:hex".
+	Digest string `json:"digest,omitempty"`
+
+	// Revisit is true if the source stored no body because it had seen the same one before.
+	Revisit bool `json:"revisit,omitempty"`
+	// Original is the ID of the capture that holds a revisit's body, and OriginalCaptured is its time.
+	Original         string    `json:"original,omitempty"`
+	OriginalCaptured time.Time `json:"original_captured,omitzero"`
+	// Unresolved is true for a revisit whose body is nowhere in the case.
+	Unresolved bool `json:"unresolved,omitempty"`
+	// Truncated is true if the body is known to lack its end.
+	Truncated bool `json:"truncated,omitempty"`
+	// Damaged is true if the record fails its own digest or length.
+	Damaged bool `json:"damaged,omitempty"`
+}
+
+// Response is what the origin sent in a capture. The caller closes Body.
+type Response struct {
+	Status int
+	// Header holds the origin's headers as captured. It is never nil.
+	Header http.Header
+	// Body has transfer and content coding undone, whatever Header says of them. A body that breaks off, or whose
+	// coding does, ends in an error other than io.EOF.
+	Body io.ReadCloser
+	// Notes says where the stored body and its headers disagree, and what was done about it.
+	Notes []Message
+}
+
+// Reader is all that finding code knows of a case.
+type Reader interface {
+	// Captures returns every capture that shares the URL's key, oldest first.
+	Captures(ctx context.Context, url string) ([]Capture, error)
+	// Open returns the response of a capture that is held and not unresolved.
+	Open(ctx context.Context, c Capture) (*Response, error)
+}
