@@ -1,0 +1,99 @@
+// Package weburl is the one place that decides when two URLs are the same, and what a typed or linked URL means.
+package weburl
+
+import (
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// MaxLength is the length in bytes beyond which Chromium refuses a URL.
+const MaxLength = 2 << 20
+
+// IsWeb reports whether the URL's scheme is http or https, in any letter case.
+func IsWeb(url string) bool {
+	return hasPrefixFold(url, "http://") || hasPrefixFold(url, "https://")
+}
+
+// Resolve returns the URL that a browser would request for ref in a document at base. It has no fragment.
+func Resolve(base, ref string) (string, bool) { return NewBase(base).Resolve(ref) }
+
+// Base resolves many references against one URL.
+type Base struct{ url *whatwg.Url }
+
+// NewBase returns the base for a document's URL. If that is no URL, only absolute references resolve.
+func NewBase(url string) Base {
+	u, err := whatwg.Parse(url)
+	if err != nil {
+		return Base{}
+	}
+	return Base{u}
+}
+
+// Resolve is like the function [Resolve].
+func (b Base) Resolve(ref string) (string, bool) {
+	if len(ref) > MaxLength {
+		return "", false
+	}
+	parse := whatwg.Parse
+	if b.url != nil {
+		parse = b.url.Parse
+	}
+	u, err := parse(escapeNonUTF8(ref))
+	if err != nil {
+		return "", false
+	}
+	return u.Href(true), true
+}
+
+// Likeness says how alike two URLs are. A lower value is more alike.
+type Likeness int
+
+// The degrees of likeness.
+const (
+	// Exact means two spellings of one URL.
+	Exact Likeness = iota
+	// Variant means that only scheme, "www.", user name, query order, an empty query or a session id differ.
+	Variant
+	// SameKey means that the URLs share a key but may name different things: letter case, a trailing slash or the
+	// encoding of a delimiter differ.
+	SameKey
+	// Different means that not even the keys agree.
+	Different
+)
+
+// Compare says how well a capture of have answers a request for want.
+func Compare(want, have string) Likeness {
+	if want == have {
+		return Exact
+	}
+	a, okA := split(want)
+	b, okB := split(have)
+	switch {
+	case !okA || !okB:
+		if Normal(want) == Normal(have) {
+			return Exact
+		}
+		return Different
+	case a == b:
+		return Exact
+	case a.key() != b.key():
+		return Different
+	case a.variant() == b.variant():
+		return Variant
+	}
+	return SameKey
+}
+
+// Normal returns a URL that is equal for all spellings of one URL. It has no fragment.
+func Normal(url string) string {
+	p, ok := split(url)
+	if !ok {
+		return trim(url)
+	}
+	return p.String()
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
