@@ -1,0 +1,28 @@
+package warc
+
+import (
+	"errors"
+	"io"
+
+	"github.com/befund/befund/internal/words"
+)
+
+// exactly yields a known number of bytes, and fails if they are not all there. What follows them is not its concern.
+type exactly struct {
+	r    io.Reader
+	left int64
+}
+
+func (e *exactly) Read(p []byte) (int, error) {
+	if e.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := e.r.Read(p[:min(int64(len(p)), e.left)])
+	if e.left -= int64(n); e.left == 0 {
+		return n, nil
+	}
+	if errors.Is(err, io.EOF) {
+		err = words.Mark(io.ErrUnexpectedEOF, words.Error("warc.block_short"))
+	}
+	return n, err
+}
