@@ -14,7 +14,7 @@ const (
 	arcFieldsV1 = 5
 )
 
-var arcSyntax = &syntax{parseARC, indexARC, opensARC, parseARCDate, "\n"}
+var arcSyntax = &syntax{parseARC, indexARC, convincingARC, opensARC, parseARCDate, "\n"}
 
 // indexARC returns the start of the second line: a header has no signature but always begins a line.
 func indexARC(b []byte) int {
@@ -22,6 +22,11 @@ func indexARC(b []byte) int {
 		return end + 1
 	}
 	return -1
+}
+
+func convincingARC(h *header) bool {
+	_, dated := parseARCDate(h.date)
+	return dated && isAbsolute(h.url)
 }
 
 func opensARC(b []byte) bool {
@@ -36,7 +41,7 @@ func opensARC(b []byte) bool {
 // parseARC finds the fields by their shape, not their number, since URLs and media types may hold spaces.
 func parseARC(b []byte, h *header) bool {
 	end := bytes.IndexByte(b[:min(len(b), maxARCLine)], '\n')
-	*h = header{fields: h.fields[:0], size: end + 1}
+	*h = header{fields: h.fields[:0], size: end + 1, closing: "\n"}
 	if end < 0 {
 		return false
 	}

@@ -18,23 +18,27 @@ type header struct {
 	fields  Fields
 	// size is the header's own length.
 	size int
+	// closing is what should follow the block, given the header's own line ends.
+	closing string
 	// length is the block's declared length, or -1 if there is no readable one.
 	length int64
 	// conflict names a field that may occur once but has two values.
 	conflict          string
 	twoDates, twoURLs bool
 
-	kind, id, url, date, contentType, contentLength string
-	blockDigest, payloadDigest, profile, truncated  string
-	refersTo, refersToURL, refersToDate, segment    string
+	kind, id, url, date, contentType, contentLength    string
+	blockDigest, payloadDigest, profile, truncated     string
+	refersTo, refersToURL, refersToDate, segment, info string
 }
 
 // syntax is what tells WARC from ARC. Both are headers that give the length of the block that follows.
 type syntax struct {
 	// parse reads the header at the start of b into h. If there is none, h.size says how much was looked at.
 	parse func(b []byte, h *header) bool
-	// index returns the first place in b where a header may begin, or -1.
+	// index returns the first place after the start of b where a header may begin, or -1.
 	index func(b []byte) int
+	// convincing reports whether a header that was found by searching is unlikely to be chance.
+	convincing func(h *header) bool
 	// opens reports whether b begins as a header does, even one that is cut off.
 	opens func(b []byte) bool
 	date  func(text string) (time.Time, bool)
@@ -42,11 +46,34 @@ type syntax struct {
 	closing string
 }
 
-var warcSyntax = &syntax{parseWARC, indexWARC, opensWARC, parseWARCDate, "\r\n\r\n"}
+var warcSyntax = &syntax{parseWARC, indexWARC, convincingWARC, opensWARC, parseWARCDate, "\r\n\r\n"}
+
+// within reports whether b holds a header anywhere.
+func (s *syntax) within(b []byte) bool {
+	var h header
+	for range 64 { // beyond so many false starts, the cost is not worth it
+		if s.parse(b, &h) && s.convincing(&h) {
+			return true
+		}
+		at := s.index(b)
+		if at < 0 {
+			break
+		}
+		b = b[at:]
+	}
+	return false
+}
 
 const warcMagic = "WARC/"
 
-func indexWARC(b []byte) int { return bytes.Index(b, []byte(warcMagic)) }
+func indexWARC(b []byte) int {
+	if at := bytes.Index(b[min(1, len(b)):], []byte(warcMagic)); at >= 0 {
+		return at + 1
+	}
+	return -1
+}
+
+func convincingWARC(h *header) bool { return h.kind != "" }
 
 func opensWARC(b []byte) bool {
 	n := min(len(b), len(warcMagic))
@@ -70,6 +97,9 @@ func parseWARC(b []byte, h *header) bool {
 	*h = header{fields: h.fields[:0], size: first}
 	if first == 0 || !h.findEnd(b) {
 		return false
+	}
+	if h.closing = "\r\n\r\n"; b[first-2] != '\r' {
+		h.closing = "\n\n"
 	}
 	// The fields share one string, which spares an allocation for each.
 	text := string(b[:h.size])
@@ -158,6 +188,8 @@ func (h *header) slot(name string) *string {
 		return &h.refersToURL
 	case "warc-refers-to-date":
 		return &h.refersToDate
+	case "warc-warcinfo-id":
+		return &h.info
 	case "warc-segment-number":
 		return &h.segment
 	}

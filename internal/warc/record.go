@@ -105,7 +105,7 @@ type Fault struct {
 
 // Handler receives what [Scan] finds, in file order and on the caller's goroutine. Any of its functions may be nil.
 type Handler struct {
-	// Record ends the scan by returning an error. A record's faults come just before it.
+	// Record ends the scan by returning an error. Faults in a record come just before it, those of its gzip member after.
 	Record func(*Record) error
 	Fault  func(Fault)
 	// Progress is told how many stored bytes have been read.

@@ -1,0 +1,207 @@
+package warc
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// gzipMagic includes the method, which is always deflate.
+var gzipMagic = []byte{0x1f, 0x8b, 8}
+
+// A run is a stretch of a file that can be unpacked without a break. A stop is why and where one ends.
+type stop struct {
+	kind stopKind
+	// member is the stored offset of the gzip member at fault, and at is how far reading got.
+	member, at int64
+	// err is a failure to read, which says nothing about the file.
+	err error
+}
+
+type stopKind int
+
+const (
+	running stopKind = iota
+	atEnd
+	memberCut
+	memberCorrupt
+	memberChecksum
+	notGzip
+)
+
+// stored reads a file from an offset on, and keeps read failures apart from the decompressor's own errors.
+type stored struct {
+	r        io.ReaderAt
+	at, size int64
+	err      error
+}
+
+func (s *stored) Read(p []byte) (int, error) {
+	if s.at >= s.size {
+		return 0, io.EOF
+	}
+	n, err := s.r.ReadAt(p[:min(int64(len(p)), s.size-s.at)], s.at)
+	s.at += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.err = err
+	}
+	return n, err
+}
+
+// inflater unpacks a run of gzip members.
+type inflater struct {
+	file  stored
+	input *bufio.Reader
+	gzip  gzip.Reader
+	// member is the stored offset of the member that the last Read drew on.
+	member int64
+	inside bool
+	padded bool
+	stop   stop
+}
+
+var inflaters = sync.Pool{New: func() any { return &inflater{input: bufio.NewReaderSize(nil, 32<<10)} }}
+
+func newInflater(r io.ReaderAt, offset, size int64) *inflater {
+	f := inflaters.Get().(*inflater)
+	f.file = stored{r: r, at: offset, size: size}
+	f.input.Reset(&f.file)
+	f.member, f.inside, f.padded, f.stop = offset, false, false, stop{}
+	return f
+}
+
+func (f *inflater) release() {
+	f.file = stored{}
+	inflaters.Put(f)
+}
+
+func (f *inflater) offset() int64 { return f.file.at - int64(f.input.Buffered()) }
+
+// Read never mixes the bytes of two members. It gives io.EOF at the run's end, whatever the stop.
+func (f *inflater) Read(p []byte) (n int, err error) {
+	if f.stop.kind == running && !f.inside {
+		f.openMember()
+	}
+	if f.stop.kind == running {
+		if n, err = f.gzip.Read(p); errors.Is(err, io.EOF) {
+			f.inside = false
+		} else if err != nil {
+			f.fail(err)
+		}
+		return n, nil
+	}
+	if f.stop.err != nil {
+		return 0, f.stop.err
+	}
+	return 0, io.EOF
+}
+
+func (f *inflater) openMember() {
+	start, _ := f.input.Peek(len(gzipMagic))
+	for len(start) > 0 && start[0] == 0 {
+		f.padded = true
+		buffered, _ := f.input.Peek(f.input.Buffered())
+		_, _ = f.input.Discard(len(buffered) - len(bytes.TrimLeft(buffered, "\x00")))
+		start, _ = f.input.Peek(len(gzipMagic))
+	}
+	switch {
+	case len(start) == 0:
+		f.halt(atEnd, f.offset())
+	case !bytes.HasPrefix(gzipMagic, start):
+		f.halt(notGzip, f.offset())
+	default:
+		f.member, f.inside = f.offset(), true
+		if err := f.gzip.Reset(f.input); err != nil {
+			f.fail(err)
+		}
+		f.gzip.Multistream(false)
+	}
+}
+
+func (f *inflater) fail(err error) {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		f.halt(memberCut, f.member)
+	case errors.Is(err, gzip.ErrChecksum):
+		f.halt(memberChecksum, f.member)
+	default:
+		f.halt(memberCorrupt, f.member)
+	}
+}
+
+func (f *inflater) halt(kind stopKind, member int64) {
+	f.stop = stop{kind: kind, member: member, at: f.offset(), err: f.file.err}
+}
+
+// member is where a gzip member begins, in the run's unpacked bytes and in the file.
+type member struct{ at, offset int64 }
+
+const (
+	pieceSize   = 256 << 10
+	piecesAhead = 8
+)
+
+// piece is a stretch of unpacked bytes with the members that begin in it.
+type piece struct {
+	data    []byte
+	members []member
+	// done is the stored offset reached.
+	done   int64
+	padded bool
+	stop   stop
+}
+
+var pieces = sync.Pool{New: func() any { return &piece{data: make([]byte, pieceSize)} }}
+
+// pipeline inflates a run on a goroutine of its own, so that hashing costs no time on a second core.
+type pipeline struct {
+	pieces chan *piece
+	quit   chan struct{}
+}
+
+func startPipeline(r io.ReaderAt, size int64, from member) *pipeline {
+	p := &pipeline{pieces: make(chan *piece, piecesAhead), quit: make(chan struct{})}
+	go func() {
+		defer close(p.pieces)
+		f := newInflater(r, from.offset, size)
+		defer f.release()
+		for at := from.at; f.stop.kind == running; {
+			next := f.piece(at)
+			at += int64(len(next.data))
+			select {
+			case p.pieces <- next:
+			case <-p.quit:
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (f *inflater) piece(at int64) *piece {
+	p := pieces.Get().(*piece)
+	p.data, p.members = p.data[:0], p.members[:0]
+	// A piece also ends after so many stored bytes, as empty members would never fill it.
+	for end := f.offset() + 4*pieceSize; len(p.data) < pieceSize && f.stop.kind == running && f.offset() < end; {
+		before := f.member
+		n, _ := f.Read(p.data[len(p.data):pieceSize]) // f.stop has the error
+		if f.member != before {
+			p.members = append(p.members, member{at + int64(len(p.data)), f.member})
+		}
+		p.data = p.data[:len(p.data)+n]
+	}
+	p.done, p.padded, p.stop = f.offset(), f.padded, f.stop
+	return p
+}
+
+// close returns once the goroutine has stopped reading the file.
+func (p *pipeline) close() {
+	close(p.quit)
+	for unused := range p.pieces {
+		pieces.Put(unused)
+	}
+}
