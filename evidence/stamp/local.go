@@ -14,7 +14,6 @@ import (
 	"encoding/hex"
 	"encoding/pem"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +42,7 @@ type local struct {
 // must lie outside any case, and is made on first use.
 func Local(keyDir string) (Authority, error) {
 	dir := filepath.Join(keyDir, "local-authority")
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(dir); err != nil {
 		if err := createLocal(dir); err != nil {
 			return nil, words.Error("stamp.local_create", words.Text("dir", dir), words.Cause(err))
 		}
@@ -57,13 +56,13 @@ func Local(keyDir string) (Authority, error) {
 
 func (l *local) Name() string { return "local" }
 
-func (l *local) Stamp(ctx context.Context, sum [32]byte) ([]byte, error) {
+func (l *local) Stamp(ctx context.Context, hash [32]byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	request := newRequest(sum)
+	request := newRequest(hash)
 	info := timestamp.Timestamp{
-		HashAlgorithm: crypto.SHA256, HashedMessage: sum[:], Nonce: request.Nonce,
+		HashAlgorithm: crypto.SHA256, HashedMessage: hash[:], Nonce: request.Nonce,
 		Time: time.Now().UTC(), Policy: localPolicy,
 		AddTSACertificate: true, Certificates: l.chain[1:],
 	}

@@ -46,7 +46,7 @@ type Result struct {
 	Accuracy time.Duration `json:"accuracy_ns,omitempty"`
 	// Authority is the name in the signer's certificate or, lacking that, the one in the token.
 	Authority string `json:"authority"`
-	// Serial is in hexadecimal, as OpenSSL prints it but in lower case.
+	// Serial is the number as it is encoded, in hexadecimal: it may start with 00.
 	Serial string `json:"serial"`
 	Policy string `json:"policy"`
 	// Algorithm, such as "sha256", made Imprint, the stamped hash in hexadecimal.
@@ -73,7 +73,7 @@ type Result struct {
 }
 
 // Check is one step of a verification. The steps are, in order: form, status, imprint, signature, signer, usage,
-// chain, revocation and time. Those after form and status are left out where there is no token to check.
+// chain, revocation and time. Where there is no token to check, only the one that failed is listed.
 type Check struct {
 	Name string `json:"name"`
 	// OK is false where this step stands in the way of the verdict Trusted.

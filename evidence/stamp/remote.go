@@ -1,0 +1,242 @@
+package stamp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/digitorus/timestamp"
+
+	"github.com/befund/befund/internal/words"
+)
+
+// Options adjust a remote authority. The zero value is ready to use.
+type Options struct {
+	// UserAgent is sent with each request. The default is "befund".
+	UserAgent string
+	// Timeout bounds one request. The default is 15 seconds.
+	Timeout time.Duration
+	// Pace is the least time between two requests, also across runs of the program. The default is what the
+	// authority is known to ask for, else none.
+	Pace time.Duration
+	// Waiting is called before a pause of a second or more, so that the caller can show it.
+	Waiting func(authority string, pause time.Duration)
+	// Trust supplies the signer's certificate of an authority that leaves it out of its replies.
+	Trust *Trust
+}
+
+var defaultURLs = []url.URL{
+	{Scheme: "http", Host: "timestamp.sectigo.com", Path: "/qualified"},
+	{Scheme: "https", Host: "freetsa.org", Path: "/tsr"},
+}
+
+// knownPaces holds what authorities ask for, by host.
+var knownPaces = map[string]time.Duration{"timestamp.sectigo.com": 15 * time.Second}
+
+// backoff holds the pauses between attempts. They are short, so that a run with no authority ends promptly.
+var backoff = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond}
+
+const (
+	defaultTimeout = 15 * time.Second
+	maxRetryAfter  = 30 * time.Second
+)
+
+type remote struct {
+	Options
+	url    url.URL
+	client *http.Client
+	pacer  *pacer
+}
+
+// Remote returns the authority at an HTTP or HTTPS URL, reached through the proxy that the environment names.
+// A user name and password in the URL are sent as basic authentication. At most one Options is read.
+func Remote(rawURL string, options ...Options) (Authority, error) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	// An @ after the host is what is left of a password with a slash in it, which must not be shown as a path.
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") {
+		return nil, words.Error("stamp.bad_url", words.Text("url", withoutSecrets(rawURL)))
+	}
+	return newRemote(*u, options), nil
+}
+
+// Defaults returns the authorities that are asked where the user names none: Sectigo's service at /qualified, and
+// FreeTSA. At most one Options is read.
+func Defaults(options ...Options) []Authority {
+	var all []Authority
+	for _, u := range defaultURLs {
+		all = append(all, newRemote(u, options))
+	}
+	return all
+}
+
+func newRemote(u url.URL, options []Options) *remote {
+	r := &remote{url: u}
+	if len(options) > 0 {
+		r.Options = options[0]
+	}
+	r.Timeout = cmp.Or(r.Timeout, defaultTimeout)
+	r.pacer = newPacer(strings.ToLower(u.Host), cmp.Or(r.Pace, knownPaces[strings.ToLower(u.Hostname())]))
+	r.client = &http.Client{
+		Timeout: r.Timeout,
+		// Without idle connections there is nothing to close, and none that has gone stale between paced requests.
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 16},
+		// Nobody is contacted whom the user did not name.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return r
+}
+
+// Name also leaves out the query, where some services take their key.
+func (r *remote) Name() string { return publicPart(&r.url) }
+
+func publicPart(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// withoutSecrets is publicPart for text that is no URL.
+func withoutSecrets(text string) string {
+	at := strings.LastIndex(text, "@")
+	if query := strings.Index(text, "?"); query >= 0 {
+		text = text[:query]
+	}
+	if at >= 0 {
+		text = "…" + text[min(at, len(text)):]
+	}
+	return excerpt(text)
+}
+
+// A setback is a failed attempt.
+type setback struct {
+	err   error
+	retry bool
+	after time.Duration // the pause that the authority asked for
+}
+
+func (r *remote) Stamp(ctx context.Context, sha256 [32]byte) ([]byte, error) {
+	for attempt := 0; ; attempt++ {
+		reply, s := r.attempt(ctx, newRequest(sha256))
+		if s == nil {
+			return reply, nil
+		}
+		if s.retry && attempt < len(backoff) && r.pause(ctx, max(s.after, backoff[attempt])) == nil {
+			continue
+		}
+		return nil, words.Error("stamp.failed", words.Text("authority", r.Name()), words.Cause(cmp.Or(ctx.Err(), s.err)))
+	}
+}
+
+func (r *remote) pause(ctx context.Context, d time.Duration) error {
+	if r.Waiting != nil && d >= time.Second && ctx.Err() == nil {
+		r.Waiting(r.Name(), d)
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *remote) attempt(ctx context.Context, request *timestamp.Request) ([]byte, *setback) {
+	done, err := r.pacer.turn(ctx, r.pause)
+	if err != nil {
+		return nil, &setback{err: err}
+	}
+	var reached atomic.Bool
+	reply, s := r.post(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { reached.Store(true) },
+	}), request)
+	done(reached.Load())
+	if s != nil {
+		// A paced authority's next turn is far off: wait for it only where the authority itself asked for patience.
+		s.retry = s.retry && (r.pacer.interval == 0 || !reached.Load() || s.after > 0)
+		return nil, s
+	}
+	if err := accept(reply, request, r.Trust); err != nil {
+		return nil, &setback{err: err}
+	}
+	return reply, nil
+}
+
+func (r *remote) post(ctx context.Context, request *timestamp.Request) ([]byte, *setback) {
+	body, err := request.Marshal()
+	if err != nil {
+		return nil, &setback{err: err}
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, r.unreachable(err)
+	}
+	post.Header.Set("Content-Type", "application/timestamp-query")
+	post.Header.Set("User-Agent", cmp.Or(r.UserAgent, "befund"))
+	response, err := r.client.Do(post)
+	if err != nil {
+		return nil, r.unreachable(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, declined(response)
+	}
+	reply, err := io.ReadAll(io.LimitReader(response.Body, MaxSize+1))
+	if err != nil {
+		return nil, r.unreachable(err)
+	}
+	return reply, nil
+}
+
+func (r *remote) unreachable(err error) *setback {
+	// A time-out has cost enough time already.
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return &setback{err: words.Error("stamp.http_timeout", words.Span("span", r.Timeout))}
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	_, unknownHost := errors.AsType[*net.DNSError](err)
+	return &setback{err: words.Error("stamp.http_unreachable", words.Cause(err)), retry: !unknownHost}
+}
+
+// declined explains an HTTP status. It quotes no body, which might repeat the credentials.
+func declined(response *http.Response) *setback {
+	code := response.StatusCode
+	status := words.Text("status", strings.TrimSpace(strconv.Itoa(code)+" "+http.StatusText(code)))
+	after := retryAfter(response.Header)
+	switch target, err := response.Location(); {
+	case code/100 == 3 && err == nil:
+		return &setback{err: words.Error("stamp.http_redirect", words.Text("url", excerpt(publicPart(target))))}
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return &setback{err: words.Error("stamp.http_denied", status)}
+	case code < 500 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout:
+		return &setback{err: words.Error("stamp.http_wrong", status)}
+	case after > maxRetryAfter:
+		return &setback{err: words.Error("stamp.http_later", status, words.Span("span", after))}
+	}
+	return &setback{err: words.Error("stamp.http_busy", status), retry: true, after: after}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	then, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The server's own date counts, since our clock may differ from its.
+	if now, err := http.ParseTime(header.Get("Date")); err == nil {
+		return then.Sub(now)
+	}
+	return time.Until(then)
+}

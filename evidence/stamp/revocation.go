@@ -1,0 +1,175 @@
+package stamp
+
+import (
+	"bytes"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"slices"
+	"time"
+
+	"golang.org/x/crypto/ocsp"
+
+	"github.com/befund/befund/internal/words"
+)
+
+const (
+	oidReasonCode = "2.5.29.21"
+	noReason      = -1
+)
+
+// A statement is what a CRL or an OCSP response, signed for a certificate's issuer, says about that certificate.
+type statement struct {
+	made    time.Time
+	revoked bool
+	since   time.Time
+	reason  int
+}
+
+// reasonNames are those of RFC 5280, section 5.3.1.
+var reasonNames = map[int]string{
+	ocsp.Unspecified: "unspecified", ocsp.KeyCompromise: "keyCompromise", ocsp.CACompromise: "cACompromise",
+	ocsp.AffiliationChanged: "affiliationChanged", ocsp.Superseded: "superseded",
+	ocsp.CessationOfOperation: "cessationOfOperation", ocsp.CertificateHold: "certificateHold",
+	ocsp.PrivilegeWithdrawn: "privilegeWithdrawn", ocsp.AACompromise: "aACompromise",
+}
+
+// sparesEarlierStamps follows RFC 3161, section 4. The RFC is silent on a hold, which casts no doubt on the key.
+func (s statement) sparesEarlierStamps() bool {
+	return slices.Contains([]int{
+		ocsp.Unspecified, ocsp.AffiliationChanged, ocsp.Superseded, ocsp.CessationOfOperation, ocsp.CertificateHold,
+	}, s.reason)
+}
+
+func (s statement) describe(c *x509.Certificate) words.Message {
+	if name, ok := reasonNames[s.reason]; ok {
+		return words.New("stamp.revoked_for", words.Text("name", subject(c)), words.Time("time", s.since), words.Text("reason", name))
+	}
+	return words.New("stamp.revoked", words.Text("name", subject(c)), words.Time("time", s.since))
+}
+
+func (v *verification) checkRevocation() outcome {
+	if v.signer == nil {
+		return noSigner()
+	}
+	result := outcome{allows: Trusted, skipped: true, detail: words.New("stamp.revocation_none")}
+	var uncovered []*x509.Certificate
+	for i, c := range v.Chain[:len(v.Chain)-1] {
+		statements := slices.Concat(v.fromCRLs(c, v.Chain[i+1]), v.fromOCSP(c, v.Chain[i+1]))
+		if len(statements) == 0 {
+			uncovered = append(uncovered, c)
+			continue
+		}
+		o := v.weigh(c, statements)
+		if o.allows == Invalid {
+			return o
+		}
+		if i == 0 {
+			result = o
+		}
+	}
+	if result.skipped {
+		v.note(result.detail)
+		return result
+	}
+	for _, c := range uncovered {
+		v.note(words.New("stamp.note_revocation_partial", words.Text("name", subject(c))))
+	}
+	return result
+}
+
+// weigh lets a revocation stand even where a newer list lacks it, since lists drop certificates that have expired.
+func (v *verification) weigh(c *x509.Certificate, statements []statement) outcome {
+	newest := slices.MaxFunc(statements, func(a, b statement) int { return a.made.Compare(b.made) })
+	var later words.Message
+	for _, s := range statements {
+		lifted := s.reason == ocsp.CertificateHold && !newest.revoked
+		switch {
+		case !s.revoked, lifted:
+		case !s.sparesEarlierStamps():
+			return failed(words.New("stamp.revocation_voids", words.Part("revoked", s.describe(c))))
+		case !v.Time.Before(s.since):
+			return failed(words.New("stamp.revocation_before", words.Part("revoked", s.describe(c))))
+		default:
+			later = words.New("stamp.revocation_after", words.Part("revoked", s.describe(c)))
+		}
+	}
+	if !later.IsZero() {
+		v.note(later)
+		return passed(later)
+	}
+	if newest.made.Before(v.Time) {
+		v.note(words.New("stamp.note_revocation_old", words.Text("name", subject(c)), words.Time("time", newest.made)))
+	}
+	return passed(words.New("stamp.revocation_ok", words.Time("time", newest.made)))
+}
+
+func (v *verification) fromCRLs(c, issuer *x509.Certificate) (statements []statement) {
+	for _, list := range slices.Concat(v.trust.crls, v.token.crls) {
+		if !bytes.Equal(list.RawIssuer, issuer.RawSubject) {
+			continue
+		}
+		if issuer.CheckSignature(list.SignatureAlgorithm, list.RawTBSRevocationList, list.Signature) != nil {
+			v.note(words.New("stamp.note_revocation_unsigned", words.Text("name", subject(c))))
+			continue
+		}
+		s := statement{made: list.ThisUpdate}
+		for _, entry := range list.RevokedCertificateEntries {
+			if entry.SerialNumber.Cmp(c.SerialNumber) != 0 || entry.ReasonCode == ocsp.RemoveFromCRL {
+				continue
+			}
+			s.revoked, s.since, s.reason = true, entry.RevocationTime, noReason
+			if slices.ContainsFunc(entry.Extensions, func(e pkix.Extension) bool { return e.Id.String() == oidReasonCode }) {
+				s.reason = entry.ReasonCode
+			}
+		}
+		statements = append(statements, s)
+	}
+	return statements
+}
+
+// alteredCRL reports whether list names the key of a certificate at hand as its signer, which did not sign it.
+func alteredCRL(list *x509.RevocationList, atHand []*x509.Certificate) bool {
+	return altered(&x509.Certificate{
+		RawIssuer: list.RawIssuer, AuthorityKeyId: list.AuthorityKeyId,
+		RawTBSCertificate: list.RawTBSRevocationList, SignatureAlgorithm: list.SignatureAlgorithm, Signature: list.Signature,
+	}, atHand)
+}
+
+func (v *verification) fromOCSP(c, issuer *x509.Certificate) (statements []statement) {
+	for _, der := range v.token.ocsp {
+		response, err := ocsp.ParseResponseForCert(der, c, nil)
+		if err != nil || response.Status == ocsp.Unknown {
+			continue
+		}
+		if !speaksFor(response, issuer) {
+			v.note(words.New("stamp.note_revocation_unsigned", words.Text("name", subject(c))))
+			continue
+		}
+		s := statement{made: response.ThisUpdate}
+		if response.Status == ocsp.Revoked {
+			s.revoked, s.since, s.reason = true, response.RevokedAt, ocspReason(response)
+		}
+		statements = append(statements, s)
+	}
+	return statements
+}
+
+// speaksFor reports whether the issuer signed a response, or a responder whom it appointed (RFC 6960, 4.2.2.2).
+func speaksFor(response *ocsp.Response, issuer *x509.Certificate) bool {
+	if response.CheckSignatureFrom(issuer) == nil {
+		return true
+	}
+	responder := response.Certificate
+	return responder != nil && response.CheckSignatureFrom(responder) == nil && issuedBy(responder, issuer) &&
+		slices.Contains(responder.ExtKeyUsage, x509.ExtKeyUsageOCSPSigning) && validAt(responder, response.ProducedAt)
+}
+
+// ocspReason tells "unspecified" from no reason at all. The parser gives 0 for both, and RFC 3161 treats them as
+// opposites, so this looks for the encoded reason behind the time of revocation.
+func ocspReason(response *ocsp.Response) int {
+	stated := response.RevokedAt.UTC().Format("20060102150405Z") + "\xa0\x03\x0a\x01\x00"
+	if response.RevocationReason == ocsp.Unspecified && !bytes.Contains(response.TBSResponseData, []byte(stated)) {
+		return noReason
+	}
+	return response.RevocationReason
+}
