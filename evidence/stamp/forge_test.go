@@ -143,8 +143,12 @@ func (d *draft) signerInfo(content []byte) []byte {
 	if d.byKeyID {
 		id = slices.Concat(number(3), der(tagImplicit, d.signer.SubjectKeyId))
 	}
-	signature := must(d.signer.key.Sign(rand.Reader, sum(d.digest, covered), d.digest))
-	return seq(id, hashID(d.digest), der(tagContext, attributes...), seq(oid("1.2.840.10045.2.1")), der(tagOctets, signature))
+	how, options := "1.2.840.10045.2.1", d.digest
+	if d.signer.PublicKeyAlgorithm == x509.Ed25519 {
+		how, options = "1.3.101.112", 0
+	}
+	signature := must(crypto.SignMessage(d.signer.key, rand.Reader, covered, options))
+	return seq(id, hashID(d.digest), der(tagContext, attributes...), seq(oid(how)), der(tagOctets, signature))
 }
 
 func (d *draft) reply() []byte {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -119,6 +121,36 @@ func TestSignerFromTrust(t *testing.T) {
 	})
 	trust := trusting(t, certPEM(check(must(must(Remote(tsa.URL)).Stamp(t.Context(), dataHash)), nil).Chain...))
 	expect(t, check(must(must(Remote(url, Options{Trust: trust})).Stamp(t.Context(), dataHash)), trust), Trusted, "")
+}
+
+// The test runs itself again, because net/http reads the environment once in a process.
+func TestProxyFromEnvironment(t *testing.T) {
+	if proxy := os.Getenv("STAMP_TEST_PROXY"); proxy != "" {
+		authority := must(Remote("http://tsa.invalid/"))
+		authority.(*remote).client.Transport.(*http.Transport).DialContext = func(_ context.Context, network, address string) (net.Conn, error) {
+			if "http://"+address != proxy {
+				return nil, errors.New("the proxy was bypassed")
+			}
+			return net.Dial(network, address)
+		}
+		must(authority.Stamp(t.Context(), dataHash))
+		return
+	}
+	tsa := testtsa.Start(t)
+	child := exec.Command(must(os.Executable()), "-test.run=^TestProxyFromEnvironment$")
+	child.Env = append(os.Environ(), "STAMP_TEST_PROXY="+tsa.URL, "HTTP_PROXY="+tsa.URL, "http_proxy="+tsa.URL, "NO_PROXY=", "no_proxy=")
+	if out, err := child.CombinedOutput(); err != nil || tsa.Requests() != 1 {
+		t.Errorf("%v after %d requests\n%s", err, tsa.Requests(), out)
+	}
+}
+
+func TestRejectionIsFinal(t *testing.T) {
+	tsa := testtsa.Start(t)
+	tsa.SetRejecting(true)
+	_, err := must(Remote(tsa.URL)).Stamp(t.Context(), dataHash)
+	if err == nil || !strings.Contains(err.Error(), "systemFailure") || tsa.Requests() != 1 {
+		t.Errorf("%v after %d requests", err, tsa.Requests())
+	}
 }
 
 func TestRetryAfter(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/crypto/ocsp"
 )
 
-// crl uses the older way to list entries, since the newer cannot state the reason "unspecified".
 func crl(issuer *party, made time.Time, entries ...pkix.RevokedCertificate) []byte {
-	list := &x509.RevocationList{Number: big.NewInt(1), ThisUpdate: made, NextUpdate: made.Add(time.Hour), RevokedCertificates: entries}
+	list := &x509.RevocationList{Number: big.NewInt(1), ThisUpdate: made, NextUpdate: made.Add(time.Hour)}
+	list.RevokedCertificates = entries //nolint:staticcheck // the newer field cannot state the reason "unspecified"
 	return must(x509.CreateRevocationList(rand.Reader, list, issuer.Certificate, issuer.key))
 }
 

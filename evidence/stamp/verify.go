@@ -114,15 +114,19 @@ func (v *verification) adopt(t *token) {
 	v.SelfIssued = v.Policy == localPolicy.String() || slices.ContainsFunc(v.Chain, isLocal)
 }
 
-// findSigner goes by the signed identifier first. Failing that it takes what the unsigned one names in the token, so
-// that the mismatch is reported as such.
+// findSigner goes by the signed identifier first. Failing that it takes what the unsigned one names, so that the
+// mismatch is reported as such.
 func (v *verification) findSigner() *x509.Certificate {
 	s := &v.token.signer
 	if i := slices.IndexFunc(v.atHand, s.binds); i >= 0 {
 		return v.atHand[i]
 	}
-	if i := slices.IndexFunc(v.token.certs, s.names); i >= 0 {
-		return v.token.certs[i]
+	candidates := v.atHand
+	if s.keyID != nil {
+		candidates = v.token.certs // the verifier may hold another certificate for the same key
+	}
+	if i := slices.IndexFunc(candidates, s.names); i >= 0 {
+		return candidates[i]
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package stamp
 import (
 	"bytes"
 	"crypto"
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/asn1"
 	"encoding/base64"
@@ -38,6 +40,12 @@ func TestVerdicts(t *testing.T) {
 		"SHA-1 imprint":                           {func(d *draft) { d.imprint = crypto.SHA1 }, Trusted, "", "stamp.note_weak_imprint"},
 		"SHA-1 signature":                         {func(d *draft) { d.digest = crypto.SHA1 }, Trusted, "", "stamp.note_weak_signature"},
 		"claims to be qualified":                  {func(d *draft) { d.optional = qualified }, Trusted, "", "stamp.note_claims_qualified"},
+		"Ed25519": {func(d *draft) {
+			key := ed25519.NewKeyFromSeed(dataHash[:])
+			asTSA(d.signer.Certificate)
+			made := must(x509.CreateCertificate(rand.Reader, d.signer.Certificate, d.ca.Certificate, key.Public(), d.ca.key))
+			*d.signer, d.digest = party{must(x509.ParseCertificate(made)), key}, crypto.SHA512
+		}, Trusted, "", ""},
 		"namesake of the CA beside it": {func(d *draft) {
 			d.embedded = slices.Insert(d.embedded, 0, issue(issue(nil, "Root", asCA), "CA", asCA))
 		}, Trusted, "", ""},
@@ -135,6 +143,8 @@ func TestReplyWithoutCertificates(t *testing.T) {
 	expect(t, check(reply, trust), Trusted, "")
 	expect(t, check(reply, trusting(t, d.signer.Raw, d.ca.Raw)), Untrusted, "stamp.chain_incomplete")
 	expect(t, check(bytes.Replace(reply, []byte("20200601"), []byte("20060601"), 1), nil), Invalid, "stamp.signature_content_changed")
+	rebound := bytes.Replace(reply, sum(crypto.SHA512, d.signer.Raw), make([]byte, 64), 1)
+	expect(t, check(rebound, trust), Invalid, "stamp.signature_wrong")
 	reply[len(reply)-1] ^= 1
 	expect(t, check(reply, trust), Invalid, "stamp.signature_wrong")
 	expect(t, check(reply, nil), Untrusted, "stamp.signature_no_signer")
