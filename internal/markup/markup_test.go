@@ -139,12 +139,19 @@ func TestVisibleText(t *testing.T) {
 		`<p hidden>no<p style="color:red;DISPLAY: none !important;display:block">no<p hidden=until-found>a<dialog>no</dialog>`: "a",
 		`<p style="visibility:hidden">no<b style="visibility:visible">a</b><p style="content:'display:none'">b`:                "a\nb",
 		"<pre>a  b\n\nc</pre><select><option>d<option>e</select>":                                                              "a b\nc\nd\ne",
-		`<input type=submit value=Buy><input type=hidden value=no><button>now</button><iframe>no</iframe>`:                     "Buy now",
+		`<input type=submit value=Buy><input type=hidden value=no><button>now</button><iframe>no</iframe>`:                     "now",
 		"<svg><title>no</title><text>a</text></svg>":                                                                           "a",
 	} {
 		if got := mustParse(t, source, "text/html").VisibleText(); got != want {
 			t.Errorf("%s\n got %q\nwant %q", source, got, want)
 		}
+	}
+}
+
+func TestInputText(t *testing.T) {
+	d := mustParse(t, `<input type=submit value="Buy  now"><input type=password value=no><p hidden><input value=no></p><input value=2>`, "text/html")
+	if got := d.InputText(); got != "Buy now\n2" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -34,6 +34,14 @@ func (d *Document) VisibleText() string {
 // BodyText is [Document.VisibleText] without the title.
 func (d *Document) BodyText() string { return visibleText(d.root) }
 
+// InputText returns what the visible input elements show, such as a button's label, with a line for each. A browser
+// does not count this as the page's text.
+func (d *Document) InputText() string {
+	var w lineWriter
+	w.children(d.root, textStyle{})
+	return PlainText(strings.Join(w.values, "\n"))
+}
+
 // HasFrames reports whether the document embeds others.
 func (d *Document) HasFrames() bool { return d.hasElement("frame", "iframe") }
 
@@ -118,7 +126,7 @@ func (w *lineWriter) element(n *html.Node, style textStyle) {
 	style.keepLines = style.keepLines || preformatted[n.Data]
 	switch {
 	case n.Data == "input" && !style.invisible && !unlabelled[keyword(n, "type")]:
-		w.write(attr(n, "value"), false)
+		w.values = append(w.values, attr(n, "value"))
 	case !unshown[n.Data]:
 		w.children(n, style)
 	}
@@ -137,6 +145,8 @@ type lineWriter struct {
 	text strings.Builder
 	// gap is the separator that is due before the next word, or 0.
 	gap byte
+	// values are those of the input elements passed.
+	values []string
 }
 
 func (w *lineWriter) separate(gap byte) {

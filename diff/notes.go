@@ -1,0 +1,80 @@
+package diff
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/markup"
+	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/words"
+)
+
+func (r *Result) notePair(a, b *version) {
+	from, to := a.Capture, b.Capture
+	switch {
+	case from.ID == to.ID:
+		r.qualify(words.New("diff.same_capture", words.Text("capture", from.ID)))
+	case weburl.Compare(from.URL, to.URL) > weburl.Variant:
+		r.qualify(words.New("diff.other_url", words.Text("from", from.URL), words.Text("to", to.URL)))
+	}
+	if to.Captured.Before(from.Captured) {
+		r.qualify(words.New("diff.reversed"))
+	}
+	if r.Changed && a.format.IsHTML() != b.format.IsHTML() {
+		r.qualify(words.New("diff.other_format"))
+	}
+	if a.framed || b.framed {
+		// Most frames are advertisements. They matter where the answer would otherwise be a bare "no change".
+		r.Notes = append(r.Notes, words.New("diff.frames"))
+		r.Qualified = r.Qualified || !r.Changed
+	}
+	if inputs := Text(a.inputs, b.inputs); inputs.Changed && !r.SameBytes && !a.cut && !b.cut {
+		list := func(text string) string { return shortened(strings.ReplaceAll(text, "\n", " | "), 300) }
+		r.Notes = append(r.Notes, words.New("diff.inputs", words.Text("from", list(a.inputs)), words.Text("to", list(b.inputs))))
+		r.Qualified = r.Qualified || !r.Changed
+	}
+	if !r.Changed && !r.SameBytes {
+		r.Notes = append(r.Notes, words.New("diff.other_bytes"))
+	}
+}
+
+func (r *Result) noteVersion(v, other *version) {
+	c := v.Capture
+	about := func(note evidence.Message) evidence.Message {
+		return words.New("diff.about", words.Text("capture", c.ID), words.Time("time", c.Captured), words.Part("note", note))
+	}
+	switch status := words.Count("status", c.Status); {
+	case c.Status >= http.StatusBadRequest:
+		r.qualify(about(words.New("diff.error_page", status)))
+	case c.Status >= http.StatusMultipleChoices && c.Status != http.StatusNotModified:
+		r.qualify(about(words.New("diff.redirect", status)))
+	case v.scripted:
+		r.qualify(about(words.New("diff.scripted")))
+	case len(v.words) == 0:
+		r.qualify(about(words.New("diff.no_text")))
+	}
+	if v.cut {
+		r.qualify(about(words.New("diff.cut")))
+	}
+	if c.Damaged {
+		r.qualify(about(words.New("diff.damaged")))
+	}
+	if v.lossy && !r.SameBytes {
+		r.qualify(about(words.New("diff.lossy")))
+	}
+	if example := markup.DoubleEncoded(v.text); example != "" && r.Changed {
+		r.Notes = append(r.Notes, about(words.New("diff.double_encoded", words.Text("example", shortened(example, 40)))))
+		r.Qualified = r.Qualified || markup.DoubleEncoded(other.text) == ""
+	}
+	for _, note := range v.notes {
+		r.Notes = append(r.Notes, about(note))
+	}
+}
+
+func shortened(text string, length int) string {
+	if runes := []rune(text); len(runes) > length {
+		return string(runes[:length]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,104 @@
+package diff
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// word is the unit of comparison: a word, a number, a punctuation mark, or one character of a script that is written
+// without spaces.
+type word struct {
+	text string
+	// gap is what stands before it: a space, a line break or 0. It is kept for the redline and never compared.
+	gap byte
+}
+
+// splitWords takes text in the form that markup.PlainText gives, and stops at a limit.
+func splitWords(text string, limit int) []word {
+	var found []word
+	gap := byte('\n')
+	for text != "" && len(found) < limit {
+		if text[0] == ' ' || text[0] == '\n' {
+			gap, text = text[0], text[1:]
+			continue
+		}
+		n := wordLength(text)
+		found = append(found, word{text[:n], gap})
+		gap, text = 0, text[n:]
+	}
+	return found
+}
+
+type class int
+
+const (
+	single class = iota
+	alphanumeric
+	katakana
+)
+
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
+}
+
+func classOf(r rune) class {
+	switch {
+	case unicode.IsDigit(r):
+		return alphanumeric
+	case !unicode.IsLetter(r) && !unicode.IsNumber(r):
+		return single
+	case r < 0xe00:
+		return alphanumeric
+	case r == 'ー' || unicode.Is(unicode.Katakana, r):
+		return katakana
+	case unicode.In(r, unspaced...):
+		return single
+	}
+	return alphanumeric
+}
+
+func wordLength(text string) int {
+	last, n := utf8.DecodeRuneInString(text)
+	kind := classOf(last)
+	for n < len(text) {
+		r, size := utf8.DecodeRuneInString(text[n:])
+		switch {
+		case kind != single && classOf(r) == kind:
+			last = r
+		case unicode.IsMark(r):
+		case kind == alphanumeric && joins(last, r, text[n+size:]):
+		default:
+			return n
+		}
+		n += size
+	}
+	return n
+}
+
+// joins reports whether a mark is part of the word around it, as in "e-mail", "don't", "1.299,00" and "9:30".
+func joins(before, mark rune, rest string) bool {
+	after, _ := utf8.DecodeRuneInString(rest)
+	if strings.ContainsRune(",:/٫٬，．", mark) {
+		return unicode.IsDigit(before) && unicode.IsDigit(after)
+	}
+	return strings.ContainsRune("-‐‑'’_.@", mark) && classOf(after) == alphanumeric
+}
+
+var (
+	leadingGroup = regexp.MustCompile(`^\d{1,3}$`)
+	laterGroup   = regexp.MustCompile(`^\d{3}(?:[.,]\d+)?$`)
+)
+
+// oneNumber reports whether two neighbours are read as one number: "1 299,00", "-5" or ".5". They are separate words
+// all the same, since a line break between them must not count as a change.
+func oneNumber(first, second word) bool {
+	if c := second.text[0]; c < '0' || c > '9' {
+		return false
+	}
+	if second.gap == ' ' {
+		return leadingGroup.MatchString(first.text) && laterGroup.MatchString(second.text)
+	}
+	return second.gap == 0 && (strings.Contains("-−+", first.text) || first.text == "." && first.gap != 0)
+}
