@@ -42,7 +42,7 @@ func opensARC(b []byte) bool {
 func parseARC(b []byte, h *header) bool {
 	end := bytes.IndexByte(b[:min(len(b), maxARCLine)], '\n')
 	*h = header{fields: h.fields[:0], size: end + 1, closing: "\n"}
-	if end < 0 {
+	if end < 0 || bytes.HasPrefix(b, gzipMagic) {
 		return false
 	}
 	parts := strings.Split(strings.TrimRight(string(b[:end]), "\r "), " ")

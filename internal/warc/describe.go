@@ -24,8 +24,8 @@ func (f *fileScan) describe(e *entry) {
 			e.concurrent = append(e.concurrent, unbracketed(field.Value))
 		}
 	}
-	if h.kind == "" {
-		e.fault(words.New("warc.no_type"))
+	if !needsURL(h.kind) && h.kind != "warcinfo" && h.kind != "metadata" && h.kind != "filedesc" {
+		e.fault(words.New("warc.unknown_type", words.Text("value", excerpt(h.kind))))
 	}
 	if h.conflict != "" {
 		e.fault(words.New("warc.field_twice", words.Text("name", h.conflict)))

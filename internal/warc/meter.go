@@ -58,6 +58,13 @@ const (
 	refuted
 )
 
+// endsEarly reports whether both the HTTP message and a digest say that the block goes on. Its declared end may then
+// have fallen between the records of an archived WARC file.
+func (m *meter) endsEarly() bool {
+	digested := m.blockDigest.algorithm != noAlgorithm || m.ownsPayload && m.payloadDigest.algorithm != noAlgorithm
+	return digested && m.kind == "response" && m.short() && m.verdict() == refuted
+}
+
 func (m *meter) verdict() verdict {
 	hasBlock := m.blockDigest.algorithm != noAlgorithm
 	hasPayload := m.ownsPayload && m.payloadDigest.algorithm != noAlgorithm

@@ -22,11 +22,10 @@ func Open(r io.ReaderAt, size int64, p Place) (fields Fields, block io.ReadClose
 	}
 	b := &blockReader{}
 	var source io.Reader = &stored{r: r, at: p.Offset, size: size}
-	if magic := make([]byte, 1); p.Offset < size {
-		if _, err := r.ReadAt(magic, p.Offset); err == nil && (magic[0] == gzipMagic[0] || magic[0] == 0) {
-			b.inflater = newInflater(r, p.Offset, size)
-			source = b.inflater
-		}
+	magic := make([]byte, len(gzipMagic))
+	if n, _ := r.ReadAt(magic, p.Offset); bytes.Equal(magic[:n], gzipMagic) { // a failure recurs below
+		b.inflater = newInflater(r, p.Offset, size)
+		source = b.inflater
 	}
 	h, rest, err := headerAt(source, p)
 	if err != nil {

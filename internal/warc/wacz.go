@@ -100,13 +100,18 @@ func (p *packageScan) admit(files []packed) {
 		case f.UncompressedSize64 > uint64(freeWork+maxExpansion*f.length):
 			p.report(f.member, words.New("warc.member_bomb", words.Bytes("size", int64(f.UncompressedSize64))))
 			continue
-		case !fs.ValidPath(f.Name) || strings.ContainsAny(f.Name, `\:`) || strings.ContainsFunc(f.Name, isControl):
+		case !isPlainPath(f.Name):
 			p.report(f.member, words.New("warc.member_path"))
 		case f.member != f.Name:
 			p.report(f.member, words.New("warc.member_twice"))
 		}
 		p.files, end = append(p.files, f.packed), f.offset+f.length
 	}
+}
+
+func isPlainPath(name string) bool {
+	onDrive := strings.IndexByte(name, ':') == 1
+	return fs.ValidPath(name) && !onDrive && !strings.Contains(name, `\`) && !strings.ContainsFunc(name, isControl)
 }
 
 // unpack gives a file's content to sink, and reports whether it agrees with the ZIP's own size and checksum.
