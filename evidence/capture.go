@@ -48,12 +48,16 @@ type Capture struct {
 	// Original is the ID of the capture that holds a revisit's body, and OriginalCaptured is its time.
 	Original         string    `json:"original,omitempty"`
 	OriginalCaptured time.Time `json:"original_captured,omitzero"`
+	// OriginalAcquisition is the acquisition that holds that body.
+	OriginalAcquisition string `json:"original_acquisition,omitempty"`
 	// Unresolved is true for a revisit whose body is nowhere in the case.
 	Unresolved bool `json:"unresolved,omitempty"`
 	// Truncated is true if the body is known to lack its end.
 	Truncated bool `json:"truncated,omitempty"`
 	// Damaged is true if the record fails its own digest or length.
 	Damaged bool `json:"damaged,omitempty"`
+	// Recovered is true if the record was found only by searching on after damage in its file.
+	Recovered bool `json:"recovered,omitempty"`
 }
 
 // Response is what the origin sent in a capture. The caller closes Body.

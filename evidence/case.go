@@ -1,0 +1,197 @@
+package evidence
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/befund/befund/internal/disk"
+	"github.com/befund/befund/internal/words"
+)
+
+// format is the version of the layout in docs/format.md.
+const format = 1
+
+const (
+	caseFile   = "case.json"
+	filesDir   = "files"
+	custodyDir = "custody"
+	reportsDir = "reports"
+	indexFile  = "index.sqlite"
+	lockFile   = ".lock"
+	readOnly   = 0o444
+)
+
+var (
+	// ErrNoCase is matched by the error for a folder that holds no case.
+	ErrNoCase = errors.New("no case")
+	// ErrDamaged is matched by every error that finds evidence changed or missing.
+	ErrDamaged = errors.New("evidence changed or missing")
+)
+
+func damaged(m Message) error {
+	return words.Mark(ErrDamaged, words.Error("case.damaged", words.Part("what", m)))
+}
+
+// Options say who works on a case. The zero value is ready for use.
+type Options struct {
+	// Operator is written into custody entries. The default is the system's user and host name.
+	Operator string
+	// Progress, if set, is told how far the reading of each large file has come.
+	Progress func(file string, done, total int64)
+}
+
+// Case is one matter's evidence in a folder. It is safe for concurrent use.
+type Case struct {
+	dir     string
+	options Options
+
+	mu    sync.Mutex
+	chain Chain // as last read; entries never change, so it is only extended
+	index *index
+}
+
+// identity is the content of case.json.
+type identity struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+}
+
+func newIdentity() identity {
+	id := make([]byte, 16)
+	_, _ = rand.Read(id) // never fails
+	return identity{Format: format, ID: hex.EncodeToString(id)}
+}
+
+// Open opens an existing case. Reading needs no right to write.
+func Open(dir string, options Options) (*Case, error) {
+	c := newCase(dir, options)
+	chain, err := c.Chain()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(chain) == 0 && lostChain(os.DirFS(dir)):
+		return nil, damaged(words.New("case.no_entries"))
+	case len(chain) == 0:
+		return nil, noCase(dir)
+	}
+	// The hash comes first, so that an altered version number is not taken for a newer format.
+	for _, f := range chain[0].FilesOf(RoleCase) {
+		if _, err := c.ReadFile(f); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := c.identity(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newCase(dir string, options Options) *Case {
+	if options.Operator == "" {
+		options.Operator = systemOperator()
+	}
+	return &Case{dir: dir, options: options}
+}
+
+func noCase(dir string) error {
+	return words.Mark(ErrNoCase, words.Error("case.none", words.Text("dir", dir)))
+}
+
+// lostChain reports whether a case without entries once had some. A first commit writes its entry under a temporary
+// name before it writes case.json, so a crash can be told from a removal.
+func lostChain(fsys fs.FS) bool {
+	_, err := fs.Stat(fsys, caseFile)
+	pending, _ := fs.Glob(fsys, custodyDir+"/"+disk.TempPrefix+"*")
+	_, first := fs.Stat(fsys, entryPath(1))
+	return err == nil && len(pending) == 0 && first != nil
+}
+
+// OpenOrCreate opens a case, or prepares a new one in a folder that is absent or empty. A new case reaches the disk
+// with its first entry.
+func OpenOrCreate(dir string, options Options) (*Case, error) {
+	c, err := Open(dir, options)
+	if !errors.Is(err, ErrNoCase) {
+		return c, err
+	}
+	names, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, words.Error("case.unreadable", words.Text("path", dir), words.Cause(disk.Reason(err)))
+	}
+	for _, n := range names {
+		ours := slices.Contains([]string{caseFile, filesDir, custodyDir, reportsDir}, n.Name())
+		if !ours && !isIndex(n.Name()) && !strings.HasPrefix(n.Name(), ".") {
+			return nil, words.Error("case.foreign_folder", words.Text("dir", dir), words.Text("name", n.Name()))
+		}
+	}
+	return newCase(dir, options), nil
+}
+
+func isIndex(name string) bool {
+	return slices.Contains([]string{indexFile, indexFile + "-wal", indexFile + "-shm", indexFile + "-journal"}, name)
+}
+
+func (c *Case) identity() (identity, error) {
+	var id identity
+	data, err := os.ReadFile(c.path(caseFile))
+	if err != nil {
+		return id, err
+	}
+	if err := json.Unmarshal(data, &id); err != nil || id.ID == "" {
+		return id, damaged(words.New("case.bad_identity"))
+	}
+	if id.Format > format {
+		return id, words.Error("case.newer_format", words.Count("format", id.Format))
+	}
+	return id, nil
+}
+
+// Dir returns the case's folder.
+func (c *Case) Dir() string { return c.dir }
+
+func (c *Case) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
+
+// Close releases the index. A case that never got its first entry leaves nothing behind.
+func (c *Case) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	if c.index != nil {
+		err = c.index.close()
+		c.index = nil
+	}
+	// Removing a folder fails while another process has a draft in it, which ends the tidying.
+	if _, statErr := os.Stat(c.path(caseFile)); errors.Is(statErr, fs.ErrNotExist) && os.Remove(c.path(filesDir)) == nil {
+		removeIndex(c.path(indexFile))
+		_ = os.Remove(c.path(custodyDir))
+		_ = os.Remove(c.dir)
+	}
+	return err
+}
+
+func (c *Case) progress(file string, total int64) func(done int64) {
+	return func(done int64) {
+		if c.options.Progress != nil {
+			c.options.Progress(file, done, total)
+		}
+	}
+}
+
+func systemOperator() string {
+	name := "unknown"
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	if host, err := os.Hostname(); err == nil {
+		name += "@" + host
+	}
+	return name
+}

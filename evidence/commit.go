@@ -1,0 +1,260 @@
+package evidence
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	"github.com/befund/befund/internal/disk"
+	"github.com/befund/befund/internal/version"
+)
+
+// maxNotes bounds an entry, which is read whenever the case is opened.
+const maxNotes = 200
+
+// Commit makes the draft's files part of the case and writes their custody entry. It cannot be cancelled: what was
+// acquired is kept.
+func (d *Draft) Commit(act Act) (Entry, error) { return d.commit(act, "") }
+
+// NewReportID returns an ID for [Draft.CommitReport]. A report prints its ID before it is filed, and no lock is held
+// meanwhile, so the ID is random and not the next number.
+func NewReportID() string {
+	random := make([]byte, 4)
+	_, _ = rand.Read(random) // never fails
+	return "R" + now().Format("20060102") + "-" + hex.EncodeToString(random)
+}
+
+var (
+	reportName   = regexp.MustCompile(`^R\d{8}-[0-9a-f]{8}(\.|$)`)
+	numberedName = regexp.MustCompile(`^([AD])(\d{4,9})(\.|$)`)
+)
+
+// CommitReport is [Draft.Commit] for a report on url.
+func (d *Draft) CommitReport(id, url string) (Entry, error) {
+	if reportName.FindString(id) != id || id == "" {
+		return Entry{}, fmt.Errorf("evidence: %q is no report ID", id)
+	}
+	return d.commit(Act{Action: ActionReport, URL: url}, id)
+}
+
+func (d *Draft) commit(act Act, id string) (Entry, error) {
+	for _, f := range d.files {
+		if err := f.finish(); err != nil {
+			return Entry{}, err
+		}
+	}
+	unlock, err := d.c.lock(context.Background())
+	if err != nil {
+		return Entry{}, err
+	}
+	defer unlock()
+	defer d.Discard()
+	if err := d.c.recordLeftovers(); err != nil {
+		return Entry{}, err
+	}
+	entry := Entry{Act: act, ID: id}
+	if entry.Started.IsZero() && len(d.files) > 0 {
+		entry.Started = d.started
+	}
+	dir := reportsDir
+	if id == "" && len(d.files) > 0 {
+		dir = filesDir
+		if entry.ID, err = d.c.nextID(act.Action); err != nil {
+			return Entry{}, err
+		}
+	}
+	var moves []move
+	for _, f := range d.files {
+		name := path.Join(dir, entry.ID+f.suffix)
+		entry.Files = append(entry.Files, File{Path: name, SHA256: f.sha256(), Bytes: f.bytes, Role: f.role})
+		moves = append(moves, move{f.file.Name(), d.c.path(name)})
+	}
+	return d.c.append(entry, moves)
+}
+
+// SetDetails records the case details, which replace the earlier ones from this entry on.
+func (c *Case) SetDetails(ctx context.Context, details Details) (Entry, error) {
+	d, err := c.Begin(ctx)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer d.Discard()
+	return d.Commit(Act{Action: ActionDetails, Details: &details})
+}
+
+// nextID numbers acquisitions A0001, A0002, and what is derived from them D0001, D0002. The caller holds the lock.
+func (c *Case) nextID(action Action) (string, error) {
+	letter := "A"
+	if action == ActionRender {
+		letter = "D"
+	}
+	chain, err := c.Chain()
+	if err != nil {
+		return "", err
+	}
+	names, err := os.ReadDir(c.path(filesDir))
+	if err != nil {
+		return "", unreadable(c.path(filesDir), err)
+	}
+	last := 0
+	taken := func(name string) {
+		if m := numberedName.FindStringSubmatch(name); m != nil && m[1] == letter {
+			n, _ := strconv.Atoi(m[2])
+			last = max(last, n)
+		}
+	}
+	for _, n := range names {
+		taken(n.Name())
+	}
+	for _, e := range chain {
+		for _, f := range e.Files {
+			taken(path.Base(f.Path))
+		}
+	}
+	return fmt.Sprintf("%s%04d", letter, last+1), nil
+}
+
+// move puts a synced file in its place.
+type move struct{ from, to string }
+
+// append completes an entry and writes it, after its files. The caller holds the lock.
+func (c *Case) append(entry Entry, moves []move) (Entry, error) {
+	chain, list, err := c.readChain()
+	if err != nil {
+		return Entry{}, err
+	}
+	head := chain.Head()
+	entry.Format, entry.Case, entry.Number, entry.Previous = format, head.Case, head.Number+1, head.SHA256
+	entry.Time, entry.Operator, entry.Tool = now(), c.options.Operator, version.Tool()
+	if extra := len(entry.Notes) - maxNotes; extra > 0 {
+		entry.Notes, entry.MoreNotes = entry.Notes[:maxNotes], entry.MoreNotes+extra
+	}
+	if entry.Tokens, err = c.unlistedTokens(chain, list); err != nil {
+		return Entry{}, err
+	}
+	var caseJSON []byte
+	if entry.Number == 1 {
+		id := newIdentity()
+		caseJSON = encode(id)
+		entry.Case = id.ID
+		entry.Files = append([]File{{Path: caseFile, SHA256: hashOf(caseJSON), Bytes: int64(len(caseJSON)), Role: RoleCase}}, entry.Files...)
+	}
+	data := encode(entry)
+	entry.SHA256 = hashOf(data)
+	if err := c.publish(entry.Path(), data, caseJSON, moves); err != nil {
+		return Entry{}, c.unwritable(err)
+	}
+	return entry, nil
+}
+
+// publish does all that needs space first, so that a full disk fails before anything has a name in the case.
+func (c *Case) publish(name string, entry, caseJSON []byte, moves []move) error {
+	stale, _ := fs.Glob(os.DirFS(c.dir), custodyDir+"/"+disk.TempPrefix+"*")
+	temp, err := disk.WriteTemp(c.path(custodyDir), entry, readOnly)
+	if err != nil {
+		return err
+	}
+	for _, s := range stale {
+		_ = os.Remove(c.path(s))
+	}
+	if caseJSON != nil {
+		// The temporary entry stays on failure from here on: see lostChain.
+		if err := c.publishIdentity(caseJSON); err != nil {
+			return err
+		}
+	}
+	if err := c.moveAll(moves); err != nil {
+		return err
+	}
+	return disk.Publish(temp, c.path(name))
+}
+
+func (c *Case) publishIdentity(caseJSON []byte) error {
+	temp, err := disk.WriteTemp(c.path(custodyDir), caseJSON, readOnly)
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(c.path(caseFile)) // of a first commit that crashed
+	if err := disk.SyncDir(c.path(custodyDir)); err != nil {
+		return err
+	}
+	if err := disk.Publish(temp, c.path(caseFile)); err != nil {
+		return err
+	}
+	// The parent may be closed to us; the case is sound either way.
+	_ = disk.SyncDir(filepath.Join(c.dir, ".."))
+	return nil
+}
+
+func (c *Case) moveAll(moves []move) error {
+	if len(moves) == 0 {
+		return nil
+	}
+	dir := filepath.Dir(moves[0].to)
+	if err := os.Mkdir(dir, 0o777); err == nil {
+		if err := disk.SyncDir(c.dir); err != nil {
+			return err
+		}
+	}
+	for _, m := range moves {
+		if _, err := os.Lstat(m.to); !errors.Is(err, fs.ErrNotExist) {
+			return &fs.PathError{Op: "create", Path: m.to, Err: fs.ErrExist}
+		}
+		if err := os.Rename(m.from, m.to); err != nil {
+			return err
+		}
+	}
+	return disk.SyncDir(dir)
+}
+
+func (c *Case) unlistedTokens(chain Chain, list custody) ([]File, error) {
+	listed := chain.listed()
+	var tokens []File
+	for _, t := range list.tokens {
+		if listed[t.path()] {
+			continue
+		}
+		f, err := hashFile(context.Background(), os.DirFS(c.dir), t.path(), nil)
+		if err != nil {
+			return nil, err
+		}
+		tokens = append(tokens, f)
+	}
+	return tokens, nil
+}
+
+// listed returns the paths of all files and tokens that the entries list.
+func (c Chain) listed() map[string]bool {
+	paths := map[string]bool{}
+	for _, e := range c {
+		for _, f := range e.Files {
+			paths[f.Path] = true
+		}
+		for _, f := range e.Tokens {
+			paths[f.Path] = true
+		}
+	}
+	return paths
+}
+
+// encode writes JSON for people to read, too.
+func encode[T identity | Entry](v T) []byte {
+	var b bytes.Buffer
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	e.SetIndent("", "  ")
+	if err := e.Encode(v); err != nil {
+		panic(err) // both types hold only what JSON can say
+	}
+	return b.Bytes()
+}

@@ -1,0 +1,147 @@
+package evidence
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/befund/befund/internal/disk"
+)
+
+const draftPrefix = ".draft-"
+
+// Draft collects the files of one act until [Draft.Commit] makes them part of the case. It is for one goroutine,
+// though each of its files may be written by another.
+type Draft struct {
+	c       *Case
+	dir     string
+	release func() // while the draft's lock is held, no other run takes it for a leftover
+	started time.Time
+	files   []*draftFile
+}
+
+type draftFile struct {
+	c      *Case
+	suffix string
+	role   Role
+	file   *os.File
+	hash   hash.Hash
+	bytes  int64
+	err    error // of the first failed write; the file is then never committed
+}
+
+// Begin starts an act. The caller defers [Draft.Discard].
+func (c *Case) Begin(ctx context.Context) (*Draft, error) {
+	unlock, err := c.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	// A broken chain is found before the work, not after it.
+	if _, err := c.Chain(); err != nil {
+		return nil, err
+	}
+	d := &Draft{c: c, dir: disk.TempName(c.path(filesDir), draftPrefix), started: now()}
+	if err := os.MkdirAll(d.dir, 0o777); err != nil {
+		return nil, c.unwritable(err)
+	}
+	if d.release, err = disk.Lock(ctx, filepath.Join(d.dir, lockFile)); err != nil {
+		_ = os.RemoveAll(d.dir)
+		return nil, c.unwritable(err)
+	}
+	return d, nil
+}
+
+// lock keeps other writers from the chain.
+func (c *Case) lock(ctx context.Context) (unlock func(), err error) {
+	// Another process may be tidying away a case that it failed to start, hence the second try.
+	for range 2 {
+		if err = os.MkdirAll(c.path(custodyDir), 0o777); err == nil {
+			unlock, err = disk.Lock(ctx, filepath.Join(c.path(custodyDir), lockFile))
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		return nil, c.unwritable(err)
+	}
+	return unlock, err
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+var safeSuffix = regexp.MustCompile(`^(\.[A-Za-z0-9_-]{1,40}){1,4}$`)
+
+// Create adds a file whose name will be the act's ID and the suffix, such as ".warc.gz".
+func (d *Draft) Create(suffix string, role Role) (io.Writer, error) { return d.create(suffix, role) }
+
+func (d *Draft) create(suffix string, role Role) (*draftFile, error) {
+	if !safeSuffix.MatchString(suffix) {
+		return nil, fmt.Errorf("evidence: %q is no file suffix", suffix)
+	}
+	file, err := os.OpenFile(filepath.Join(d.dir, "part"+suffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, readOnly)
+	if err != nil {
+		return nil, d.c.unwritable(err)
+	}
+	f := &draftFile{c: d.c, suffix: suffix, role: role, file: file, hash: sha256.New()}
+	d.files = append(d.files, f)
+	return f, nil
+}
+
+// Add is [Draft.Create] for a file that is already in memory.
+func (d *Draft) Add(suffix string, role Role, data []byte) error {
+	f, err := d.create(suffix, role)
+	if err == nil {
+		_, err = f.Write(data)
+	}
+	return err
+}
+
+func (f *draftFile) Write(p []byte) (int, error) {
+	if f.err != nil {
+		return 0, f.err
+	}
+	n, err := f.file.Write(p)
+	f.hash.Write(p[:n])
+	f.bytes += int64(n)
+	if err != nil {
+		f.err = f.c.unwritable(err)
+	}
+	return n, f.err
+}
+
+func (f *draftFile) sha256() string { return hex.EncodeToString(f.hash.Sum(nil)) }
+
+func (f *draftFile) finish() error {
+	if f.err != nil {
+		return f.err
+	}
+	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
+		return f.c.unwritable(err)
+	}
+	return nil
+}
+
+// Discard drops the draft. After a commit it does nothing.
+func (d *Draft) Discard() {
+	if d.release == nil {
+		return
+	}
+	for _, f := range d.files {
+		_ = f.file.Close()
+		_ = os.Remove(f.file.Name())
+	}
+	d.release()
+	d.release = nil
+	_ = os.RemoveAll(d.dir)
+}

@@ -1,0 +1,175 @@
+package evidence
+
+import (
+	"context"
+	"encoding/hex"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/befund/befund/internal/warc"
+	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/words"
+)
+
+// batchRows keeps each transaction short, so that other processes get their turn during a long import.
+const batchRows = 4000
+
+// scan reads one file's captures into the index. They stay out of every view until they are adopted.
+type scan struct {
+	index    *index
+	action   Action
+	source   string
+	progress func(done int64)
+	fault    func(Message) // may be nil
+
+	file     int64
+	adopted  bool
+	batch    []row
+	revisits bool
+	secrets  int
+}
+
+func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, error) {
+	result, err := s.index.db.ExecContext(ctx, `INSERT INTO files (started) VALUES (?)`, time.Now().Unix())
+	if err == nil {
+		s.file, err = result.LastInsertId()
+	}
+	if err != nil {
+		return nil, indexError(err)
+	}
+	var contents Contents
+	summary, err := warc.Scan(ctx, r, size, warc.Handler{
+		Progress: s.progress,
+		Fault: func(f warc.Fault) {
+			contents.Faults++
+			if s.fault != nil {
+				s.fault(s.describe(f))
+			}
+		},
+		Record: func(record *warc.Record) error {
+			if !isCapture(record) {
+				return nil
+			}
+			contents.Captures++
+			return s.add(s.row(record))
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	contents.Format, contents.Records, contents.Secrets = string(summary.Format), summary.Records, s.secrets
+	contents.Notes = summary.Notes
+	return &contents, s.flush()
+}
+
+func (s *scan) describe(f warc.Fault) Message {
+	name := s.source
+	if f.Member != "" {
+		name += ": " + f.Member
+	}
+	// The offset is text, so that it can be pasted into other tools.
+	return words.New("case.fault", words.Text("file", name), words.Text("offset", strconv.FormatInt(f.Offset, 10)), words.Part("fault", f.Message))
+}
+
+// isCapture leaves out a record without a date, which the scan has named as a fault.
+func isCapture(r *warc.Record) bool {
+	return (r.Type == "response" || r.Type == "revisit" || r.Type == "resource") && weburl.IsWeb(r.URL) && !r.Date.IsZero()
+}
+
+func (s *scan) row(record *warc.Record) row {
+	r := row{
+		number: record.Number, urlkey: weburl.Key(record.URL), url: record.URL, captured: record.Date,
+		status: record.Status, mime: record.MIME, digest: record.PayloadDigest, recordID: record.ID,
+		offset: record.Offset, length: record.Length,
+		extra: extra{RequestSHA256: record.RequestSHA256, Member: record.Member, Skip: record.Skip},
+	}
+	if record.Method != http.MethodGet {
+		r.extra.Method = record.Method
+	}
+	// Any file can name a page load. It counts only in one that we recorded.
+	if s.action == ActionCapture {
+		r.extra.Load = record.Fields.Get("Befund-Load")
+	}
+	r.flags.set(flagHTTP, record.HTTP)
+	r.flags.set(flagDamaged, record.Damaged)
+	r.flags.set(flagRecovered, record.Resynced)
+	r.flags.set(flagSecrets, record.HasSecrets)
+	if record.Type == "revisit" {
+		r.flags.set(flagRevisit, true)
+		r.flags.set(flagNotModified, record.Status == http.StatusNotModified)
+		r.extra.RefersTo, r.extra.RefersToURL, r.extra.RefersToDate = record.RefersTo, record.RefersToURL, record.RefersToDate
+		return r
+	}
+	if record.Type == "resource" {
+		r.status = http.StatusOK
+	}
+	sha256, sha1 := record.SHA256, record.SHA1
+	r.size, r.sha256, r.sha1 = record.Size, sha256[:], sha1[:]
+	r.flags.set(flagTruncated, record.Short || record.Truncated != "")
+	_, declared, _ := strings.Cut(r.digest, ":")
+	r.flags.set(flagOddDigest, r.digest != "" && declared != hex.EncodeToString(r.sha1) && declared != hex.EncodeToString(r.sha256))
+	return r
+}
+
+func (s *scan) add(r row) error {
+	s.revisits = s.revisits || r.flags.has(flagRevisit)
+	if r.flags.has(flagSecrets) {
+		s.secrets++
+	}
+	if s.batch = append(s.batch, r); len(s.batch) < batchRows {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *scan) flush() error {
+	tx, err := s.index.db.Begin()
+	if err != nil {
+		return indexError(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	insert, err := tx.Prepare(`INSERT INTO captures (file, ` + rowColumns + `) VALUES (?` + strings.Repeat(", ?", strings.Count(rowColumns, ",")+1) + `)`)
+	if err != nil {
+		return indexError(err)
+	}
+	for i := range s.batch {
+		if _, err := insert.Exec(s.batch[i].values(s.file)...); err != nil {
+			return indexError(err)
+		}
+	}
+	s.batch = s.batch[:0]
+	return indexError(tx.Commit())
+}
+
+// adopt makes the rows those of a listed file, unless another process has indexed it meanwhile.
+func (s *scan) adopt(entry Entry, f File) error {
+	if s.revisits {
+		if _, err := s.index.db.Exec(originalsSchema); err != nil {
+			return indexError(err)
+		}
+	}
+	result, err := s.index.db.Exec(`UPDATE OR IGNORE files SET entry = ?, entry_sha256 = ?, acquisition = ?, source = ?, path = ? WHERE id = ?`,
+		entry.Number, entry.SHA256, entry.ID, entry.Source, f.Path, s.file)
+	if err != nil {
+		return indexError(err)
+	}
+	n, err := result.RowsAffected()
+	s.adopted = n == 1
+	return indexError(err)
+}
+
+// abandon removes the rows of a scan that was not adopted.
+func (s *scan) abandon() {
+	if !s.adopted && s.file != 0 {
+		_ = s.index.forget(s.file)
+	}
+}
+
+// forget removes the file first: without it no view sees the rows, however far their removal gets.
+func (ix *index) forget(file int64) error {
+	_, err := ix.db.Exec(`DELETE FROM files WHERE id = ?; DELETE FROM captures WHERE file = ?`, file, file)
+	return indexError(err)
+}

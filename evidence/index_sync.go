@@ -1,0 +1,124 @@
+package evidence
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// deadScan is the age at which a scan that was never adopted is taken for one whose process died.
+const deadScan = 7 * 24 * time.Hour
+
+// indexed is what the index believes about one file.
+type indexed struct {
+	id          int64
+	started     int64
+	entry       int
+	entrySHA256 string
+	path        string
+}
+
+// sync makes the index hold exactly the record files of chain. Rows of later entries are left alone.
+func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
+	files, err := ix.files(ctx)
+	if err != nil {
+		return indexError(err)
+	}
+	wanted := map[string]Entry{}
+	for _, e := range chain {
+		for _, f := range e.FilesOf(RoleRecords) {
+			wanted[f.Path] = e
+		}
+	}
+	have := map[string]bool{}
+	for _, f := range files {
+		e, ok := wanted[f.path]
+		switch {
+		case ok && f.entry == e.Number && f.entrySHA256 == e.SHA256:
+			have[f.path] = true
+		case ok, f.entry > 0 && f.entry <= len(chain), f.entry == 0 && time.Since(time.Unix(f.started, 0)) > deadScan:
+			if err := ix.forget(f.id); err != nil {
+				return err
+			}
+		}
+	}
+	for _, e := range chain {
+		for _, f := range e.FilesOf(RoleRecords) {
+			if !have[f.Path] {
+				if err := c.indexFile(ctx, ix, e, f); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (ix *index) files(ctx context.Context) ([]indexed, error) {
+	rows, err := ix.db.QueryContext(ctx, `SELECT id, started, coalesce(entry, 0), coalesce(entry_sha256, ''), coalesce(path, '') FROM files`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var files []indexed
+	for rows.Next() {
+		var f indexed
+		if err := rows.Scan(&f.id, &f.started, &f.entry, &f.entrySHA256, &f.path); err != nil {
+			return nil, err
+		}
+		files = append(files, f)
+	}
+	return files, rows.Err()
+}
+
+// indexFile scans a listed file while checking it against its entry, so that a changed file never gets indexed.
+func (c *Case) indexFile(ctx context.Context, ix *index, e Entry, f File) error {
+	fsys := os.DirFS(c.dir)
+	fault, err := checkSize(fsys, f)
+	if err != nil {
+		return err
+	}
+	if !fault.IsZero() {
+		return damaged(fault)
+	}
+	file, err := os.Open(c.path(f.Path))
+	if err != nil {
+		return unreadable(f.Path, err)
+	}
+	defer file.Close()
+	var checking errgroup.Group
+	checking.Go(func() (err error) {
+		if fault, err = checkFile(ctx, fsys, f, nil); err == nil && !fault.IsZero() {
+			return damaged(fault)
+		}
+		return err
+	})
+	s := &scan{index: ix, action: e.Action, source: e.Source, progress: c.progress(f.Path, f.Bytes)}
+	defer s.abandon()
+	_, err = s.run(ctx, file, f.Bytes)
+	if checkErr := checking.Wait(); checkErr != nil {
+		return checkErr
+	}
+	if err != nil {
+		return err
+	}
+	return s.adopt(e, f)
+}
+
+// Cached returns what [Case.Cache] kept under key, or nil. Like the rest of the index, it is not to be trusted.
+func (c *Case) Cached(key string) []byte {
+	var value []byte
+	if ix, err := c.openIndex(); err == nil {
+		_ = ix.db.QueryRow(`SELECT value FROM cache WHERE key = ?`, key).Scan(&value)
+	}
+	return value
+}
+
+// Cache keeps something that can be derived again with the index, if it can.
+func (c *Case) Cache(key string, value []byte) {
+	if ix, err := c.openIndex(); err == nil {
+		_, _ = ix.db.Exec(`INSERT OR REPLACE INTO cache VALUES (?, ?)`, key, value)
+	}
+}

@@ -1,0 +1,96 @@
+package evidence
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/befund/befund/internal/disk"
+	"github.com/befund/befund/internal/words"
+)
+
+// recordLeftovers puts what crashed runs left behind into the chain, as one interrupted act. Such files are kept but
+// never indexed: nothing shows that they are whole, or even ours. The caller holds the lock.
+func (c *Case) recordLeftovers() error {
+	if err := c.rescueDrafts(); err != nil {
+		return err
+	}
+	chain, err := c.Chain()
+	if err != nil {
+		return err
+	}
+	listed := chain.listed()
+	entry := Entry{Act: Act{Action: ActionInterrupted, Partial: true, Notes: []Message{words.New("case.interrupted")}}}
+	for _, dir := range []string{filesDir, reportsDir} {
+		names, _ := os.ReadDir(c.path(dir))
+		for _, n := range names {
+			// Other names are not ours: a file manager's own files would change after being listed.
+			name := path.Join(dir, n.Name())
+			ours := numberedName.MatchString(n.Name()) || reportName.MatchString(n.Name())
+			if listed[name] || !ours || !n.Type().IsRegular() || !safePath.MatchString(name) {
+				continue
+			}
+			f, err := hashFile(context.Background(), os.DirFS(c.dir), name, nil)
+			if err != nil {
+				return err
+			}
+			_ = os.Chmod(c.path(name), readOnly)
+			f.Role = RoleLeftover
+			entry.Files = append(entry.Files, f)
+		}
+	}
+	if len(entry.Files) > 0 {
+		_, err = c.append(entry, nil)
+	}
+	return err
+}
+
+// rescueDrafts gives the files of drafts whose process has died a name in the files folder.
+func (c *Case) rescueDrafts() error {
+	names, _ := os.ReadDir(c.path(filesDir))
+	for _, n := range names {
+		if !n.IsDir() || !strings.HasPrefix(n.Name(), draftPrefix) {
+			continue
+		}
+		dir := filepath.Join(c.path(filesDir), n.Name())
+		release, _ := disk.TryLock(filepath.Join(dir, lockFile))
+		if release == nil {
+			continue
+		}
+		err := c.rescueDraft(dir)
+		release()
+		if err != nil {
+			return err
+		}
+		_ = os.Remove(dir)
+	}
+	return nil
+}
+
+func (c *Case) rescueDraft(dir string) error {
+	id, err := c.nextID(ActionInterrupted)
+	if err != nil {
+		return err
+	}
+	parts, _ := os.ReadDir(dir)
+	var moves []move
+	for _, p := range parts {
+		suffix, ok := strings.CutPrefix(p.Name(), "part")
+		if !ok || !safeSuffix.MatchString(suffix) {
+			continue
+		}
+		from := filepath.Join(dir, p.Name())
+		// Its writer died before syncing. Windows refuses to sync through a handle for reading, so failure is let pass.
+		if f, err := os.Open(from); err == nil {
+			_ = f.Sync()
+			_ = f.Close()
+		}
+		moves = append(moves, move{from, c.path(path.Join(filesDir, id+".interrupted"+suffix))})
+	}
+	if err := c.moveAll(moves); err != nil {
+		return c.unwritable(err)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+// Package finding answers a question from a case. A finding depends on nothing but the question, the rules, and the
+// captures and renderings it is given, so it can be computed again at any time.
+package finding
+
+import (
+	"context"
+
+	"github.com/befund/befund/diff"
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/when"
+	"github.com/befund/befund/internal/words"
+)
+
+// Question is what a report is asked, with every word of the user's resolved.
+type Question struct {
+	pick.Want
+	// Live is true if the page was captured for this question. Source then names that acquisition.
+	Live bool `json:"live,omitempty"`
+	// Compare is the other version, if one is asked about.
+	Compare *pick.Want `json:"compare,omitempty"`
+}
+
+// Findings answer a [Question].
+type Findings struct {
+	Page *Page `json:"page"`
+	// Other and Comparison are set if the question compares.
+	Other      *Page        `json:"other,omitempty"`
+	Comparison *diff.Result `json:"comparison,omitempty"`
+	// NotCompared says why there is no Comparison although one was asked for.
+	NotCompared words.Message `json:"not_compared,omitzero"`
+}
+
+// Answer computes the findings.
+func Answer(ctx context.Context, r evidence.Reader, renderings Renderings, q Question) (*Findings, error) {
+	page, err := About(ctx, r, renderings, q.Want)
+	if err != nil || q.Compare == nil {
+		return &Findings{Page: page}, err
+	}
+	f := &Findings{Page: page}
+	if f.Other, err = About(ctx, r, renderings, *q.Compare); err != nil {
+		return nil, err
+	}
+	earlier, later := f.InOrder()
+	if earlier.Root.ID == later.Root.ID {
+		f.NotCompared = sameCapture(earlier.Root)
+		return f, nil
+	}
+	f.Comparison, err = diff.Captures(ctx, r, earlier.Root, later.Root)
+	if err != nil && !fatal(ctx, err) {
+		f.NotCompared, err = words.New("finding.not_comparable", words.Cause(err)), nil
+	}
+	return f, err
+}
+
+// InOrder returns the two versions of a comparison by their capture times.
+func (f *Findings) InOrder() (earlier, later *Page) {
+	if f.Page.Root.Captured.Before(f.Other.Root.Captured) {
+		return f.Page, f.Other
+	}
+	return f.Other, f.Page
+}
+
+// Pages returns the page asked about, and then the other version if there is one.
+func (f *Findings) Pages() []*Page {
+	if f.Other == nil || f.Other.Root.ID == f.Page.Root.ID {
+		return []*Page{f.Page}
+	}
+	return []*Page{f.Page, f.Other}
+}
+
+// Change is a comparison on its own, with how each side was chosen.
+type Change struct {
+	*diff.Result
+	Warnings []words.Message
+}
+
+// Compare finds what changed from one version to another, in the order given.
+func Compare(ctx context.Context, r evidence.Reader, want pick.Want, from, to when.Period) (*Change, error) {
+	var change Change
+	var roots [2]evidence.Capture
+	for i, at := range []when.Period{from, to} {
+		want.At = at
+		choice, err := pick.Root(ctx, r, want)
+		if err != nil {
+			return nil, err
+		}
+		roots[i], change.Warnings = choice.Root, append(change.Warnings, choice.Notes...)
+	}
+	if roots[0].ID == roots[1].ID {
+		change.Warnings = append(change.Warnings, sameCapture(roots[0]))
+	}
+	var err error
+	if change.Result, err = diff.Captures(ctx, r, roots[0], roots[1]); err != nil {
+		return nil, err
+	}
+	change.Warnings = append(change.Warnings, change.Notes...)
+	return &change, nil
+}
+
+func sameCapture(c evidence.Capture) words.Message {
+	return words.New("finding.same_capture", words.Text("capture", c.ID), words.Time("captured", c.Captured))
+}

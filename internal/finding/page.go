@@ -1,0 +1,196 @@
+package finding
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+
+	"github.com/befund/befund/coherence"
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/visit"
+	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/words"
+)
+
+// Page is one version of a page: the capture that was chosen, what it holds, and how its elements fit it.
+type Page struct {
+	pick.Choice
+	Body      Body            `json:"body"`
+	Rendering Rendering       `json:"rendering"`
+	Coherence *coherence.Page `json:"coherence"`
+	// Cautions must be read together with the answer. Gaps are the lesser matters.
+	Cautions []words.Message `json:"cautions,omitempty"`
+	Gaps     []words.Message `json:"gaps,omitempty"`
+}
+
+// Rendering is what a browser made of a page: in the load in which it was captured, or in a replay.
+type Rendering struct {
+	// ID is that of the custody entry that holds the visit. It is empty until a replay has been filed.
+	ID string `json:"id,omitempty"`
+	// Visit is nil if there is no rendering. Lack then says why.
+	Visit *visit.Visit  `json:"-"`
+	Lack  words.Message `json:"lack,omitzero"`
+}
+
+// Live reports whether the rendering is the page load in which the root was captured.
+func (r Rendering) Live() bool { return r.Visit != nil && r.Visit.Replay == nil }
+
+// Renderings supplies what only a browser can find out. They are inputs to a finding, like the captures.
+type Renderings interface {
+	// Load returns the page load in which a capture was recorded.
+	Load(ctx context.Context, c evidence.Capture) (Rendering, error)
+	// Replay returns a replay of root from the captures of r.
+	Replay(ctx context.Context, r evidence.Reader, root evidence.Capture) (Rendering, error)
+}
+
+// About chooses a page and judges it.
+func About(ctx context.Context, r evidence.Reader, renderings Renderings, want pick.Want) (*Page, error) {
+	choice, err := pick.Root(ctx, r, want)
+	if err != nil {
+		return nil, err
+	}
+	p := &Page{Choice: choice}
+	if err := p.joinLoad(ctx, r, renderings); err != nil {
+		return nil, err
+	}
+	if p.Body, err = readBody(ctx, r, p.Root); err != nil {
+		return nil, err
+	}
+	switch {
+	case p.Rendering.Visit != nil:
+	case pick.IsRedirect(p.Root) || !p.Body.displayable:
+		p.Rendering.Lack = words.New("finding.not_displayable")
+	default:
+		if p.Rendering, err = renderings.Replay(ctx, r, p.Root); err != nil {
+			return nil, err
+		}
+	}
+	if p.Coherence, err = coherence.Judge(ctx, r, p.Root, p.Rendering.asked()); err != nil {
+		return nil, err
+	}
+	p.weigh()
+	return p, nil
+}
+
+// joinLoad takes the live visit as the rendering if it showed this very page. Where a script or a refresh sent the
+// browser on, the page that it arrived at becomes the root.
+func (p *Page) joinLoad(ctx context.Context, r evidence.Reader, renderings Renderings) error {
+	if p.Root.Load == "" {
+		return nil
+	}
+	load, err := renderings.Load(ctx, p.Root)
+	if err != nil || load.Visit == nil || len(load.Visit.Views) == 0 {
+		return err
+	}
+	if !sameURL(load.Visit.RootURL, p.Root.URL) {
+		if p.Basis == pick.Named || !sameURL(load.Visit.URL, p.First().URL) {
+			return nil
+		}
+		arrived, ok, err := pick.Element(ctx, r, p.Root, pick.Request{URL: load.Visit.RootURL})
+		if err != nil || !ok || arrived.Load != p.Root.Load {
+			return err
+		}
+		p.Notes = append(p.Notes, words.New("finding.sent_on", words.Text("url", p.Root.URL), words.Text("target", arrived.URL)))
+		p.Redirects, p.Root = append(p.Redirects, p.Root), arrived
+	}
+	p.Rendering = load
+	return nil
+}
+
+func sameURL(a, b string) bool { return weburl.Compare(a, b) == weburl.Exact }
+
+// asked returns what the page made the browser ask for. It is nil only if no browser was involved.
+func (r Rendering) asked() []coherence.Request {
+	if r.Visit == nil {
+		return nil
+	}
+	by := coherence.ByReplay
+	if r.Live() {
+		by = coherence.ByLoad
+	}
+	asked := []coherence.Request{}
+	for _, req := range r.Visit.Requests {
+		if !req.IsElement() {
+			continue
+		}
+		// What a rule put in a request's place is what the page shows, so that is what must be judged.
+		if req.Rule != "" && req.ServedURL != "" {
+			req.URL = req.ServedURL
+		}
+		asked = append(asked, coherence.Request{URL: req.URL, Method: req.Method, BodySHA256: req.BodySHA256, By: by, Kind: req.Kind})
+	}
+	return asked
+}
+
+// weigh sorts everything that qualifies the finding into cautions and gaps.
+func (p *Page) weigh() {
+	caution := func(m ...words.Message) { p.Cautions = appendNew(p.Cautions, m) }
+	gap := func(m ...words.Message) { p.Gaps = appendNew(p.Gaps, m) }
+	caution(p.Notes...)
+	if p.Root.Status >= http.StatusBadRequest {
+		caution(words.New("finding.error_status", words.Count("status", p.Root.Status)))
+	}
+	if !p.Body.Fault.IsZero() {
+		caution(p.Body.Fault)
+	}
+	for _, w := range p.Coherence.Warnings {
+		if w.Prominent {
+			caution(w.Message)
+		} else {
+			gap(w.Message)
+		}
+	}
+	if p.Root.Recovered {
+		caution(recovered(p.Root))
+	}
+	for _, e := range p.Coherence.Elements {
+		if e.Capture != nil && e.Capture.Recovered {
+			gap(recovered(*e.Capture))
+		}
+	}
+	gap(p.Body.Notes...)
+	v := p.Rendering.Visit
+	if v == nil {
+		caution(p.Rendering.Lack)
+		return
+	}
+	caution(v.Warnings...)
+	if !p.Rendering.Live() && v.RootURL != "" && weburl.Compare(v.RootURL, p.Root.URL) > weburl.Variant {
+		caution(words.New("finding.replay_sent_on", words.Text("target", v.RootURL)))
+	}
+	for _, req := range v.Requests {
+		switch {
+		case req.By == visit.ByBrowser:
+		case req.Outcome == visit.Failed:
+			gap(words.New("finding.request_failed", words.Text("url", req.URL), words.Part("reason", req.Reason)))
+		case req.Rule != "":
+			gap(words.New("finding.substituted", words.Text("url", req.URL), words.Text("served", req.ServedURL), words.Text("rule", req.Rule)))
+		}
+	}
+}
+
+func recovered(c evidence.Capture) words.Message {
+	return words.New("finding.recovered", words.Text("capture", c.ID), words.Text("url", c.URL), words.Text("source", c.Source))
+}
+
+func appendNew(list, more []words.Message) []words.Message {
+	for _, m := range more {
+		text := m.String()
+		if !slices.ContainsFunc(list, func(o words.Message) bool { return o.ID == m.ID && o.String() == text }) {
+			list = append(list, m)
+		}
+	}
+	return list
+}
+
+// Warnings returns the cautions and then the gaps.
+func (p *Page) Warnings() []words.Message { return slices.Concat(p.Cautions, p.Gaps) }
+
+// fatal reports whether an error is about the run or the case, and so is no finding on the page.
+func fatal(ctx context.Context, err error) bool {
+	_, isIO := errors.AsType[*fs.PathError](err)
+	return isIO || ctx.Err() != nil || errors.Is(err, evidence.ErrDamaged)
+}

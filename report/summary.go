@@ -1,0 +1,142 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/document"
+	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/words"
+)
+
+// maxFirstPageCautions keeps the answer on its page. The section on gaps has them all.
+const maxFirstPageCautions = 5
+
+func (w *writer) firstPage() {
+	details := w.chain.Details()
+	w.doc.Add(document.Title{Kicker: details.Title, Text: w.say("report.title"), Subtitle: document.Mono(w.Question.URL)})
+	var f facts
+	f.add(w.say("report.court"), document.Plain(details.Court))
+	f.add(w.say("report.file_number"), document.Plain(details.FileNumber))
+	f.add(w.say("report.examiner"), document.Plain(details.Examiner))
+	f.add(w.say("report.report"), document.Plain(w.say("report.issued", words.Text("report", w.ID), words.Time("time", w.Issued))))
+	f.add(w.say("report.question"), document.Plain(w.question()))
+	w.facts(f)
+	w.doc.Add(document.Callout{Tone: document.Answer, Title: w.say("report.answer"), Paragraphs: plain(w.answer())})
+	if cautions := w.lang.All(w.cautions()); len(cautions) > 0 {
+		if more := len(cautions) - maxFirstPageCautions; more > 1 {
+			cautions = append(cautions[:maxFirstPageCautions], w.say("report.more_cautions", words.Count("count", more)))
+		}
+		w.doc.Add(document.Callout{Tone: document.Warning, Title: w.say("report.cautions"), Paragraphs: plain(cautions)})
+	}
+	w.doc.Add(document.Contents{Title: w.say("report.contents"), Depth: 1}, document.PageBreak{})
+}
+
+func (w *writer) question() string {
+	q := w.Question
+	var text string
+	switch {
+	case q.Live:
+		text = w.say("report.ask_live")
+	case q.Capture != "":
+		text = w.say("report.ask_capture", words.Text("capture", w.page.First().ID))
+	case q.At.IsZero():
+		text = w.say("report.ask_newest")
+	default:
+		text = w.say("report.ask_at", words.Text("period", q.At.String()))
+	}
+	if q.Compare != nil {
+		text += " " + w.say("report.ask_compare", words.Text("period", q.Compare.At.String()))
+	}
+	return text
+}
+
+// answer has a paragraph each on the capture, its elements, the comparison and the stamp.
+func (w *writer) answer() []string {
+	paragraphs := []string{w.whatIsHeld(w.page), w.join(w.page.Verdict())}
+	switch f := w.Findings; {
+	case f.Comparison != nil:
+		paragraphs = append(paragraphs, finding.Changed(f.Comparison).In(w.lang))
+	case !f.NotCompared.IsZero():
+		paragraphs = append(paragraphs, f.NotCompared.In(w.lang))
+	}
+	return append(paragraphs, w.whatIsAttested())
+}
+
+func (w *writer) join(sentences []words.Message) string {
+	return strings.Join(w.lang.All(sentences), " ")
+}
+
+// whatIsHeld says who saw the page and when, and keeps what we observed apart from what we were told.
+func (w *writer) whatIsHeld(p *finding.Page) string {
+	root, entry := p.Root, w.entryOf(p.Root)
+	url, captured, source := words.Text("url", root.URL), words.Time("captured", root.Captured), words.Text("source", root.Source)
+	var sentences []words.Message
+	switch {
+	case entry.Action == evidence.ActionCapture:
+		sentences = append(sentences, words.New("report.held_live", url, captured))
+	case entry.From != "":
+		sentences = append(sentences, words.New("report.held_supplied", url, captured, source, words.Text("from", entry.From)))
+	default:
+		sentences = append(sentences, words.New("report.held_imported", url, captured, source))
+	}
+	if n := len(p.Redirects); n > 0 {
+		sentences = append(sentences, words.New("report.held_redirected", words.Count("count", n), words.Text("url", p.First().URL)))
+	}
+	if title := titleOf(p); title != "" {
+		sentences = append(sentences, words.New("report.held_title", words.Text("title", excerpt(title, 200))))
+	}
+	return w.join(sentences)
+}
+
+func titleOf(p *finding.Page) string {
+	if p.Rendering.Live() {
+		return cmp.Or(p.Rendering.Visit.Title, p.Body.Title)
+	}
+	return p.Body.Title
+}
+
+// excerpt shortens a text that stands in full elsewhere.
+func excerpt(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + " […]"
+	}
+	return text
+}
+
+// whatIsAttested speaks of the newest acquisition relied on, since only that bound holds for all of them.
+func (w *writer) whatIsAttested() string {
+	last := 0
+	for _, e := range w.relied() {
+		if e.Action != evidence.ActionRender {
+			last = e.Number
+		}
+	}
+	s, ok := w.stampOver(last)
+	if !ok {
+		return w.say("report.attested_pending")
+	}
+	authority, at := words.Text("authority", s.Authority), words.Time("time", s.Time)
+	switch standingOf(s) {
+	case trusted:
+		return w.say("report.attested", authority, at)
+	case selfIssued:
+		return w.say("report.attested_self", at)
+	}
+	return w.say("report.attested_unconfirmed", authority, at)
+}
+
+// cautions are those of both versions, and of their comparison.
+func (w *writer) cautions() []words.Message {
+	cautions := append(w.clockCautions(), w.page.Cautions...)
+	for _, p := range w.Findings.Pages()[1:] {
+		for _, c := range p.Cautions {
+			cautions = append(cautions, words.New("report.of_other", words.Part("note", c)))
+		}
+	}
+	if d := w.Findings.Comparison; d != nil && d.Qualified {
+		cautions = append(cautions, d.Notes...)
+	}
+	return cautions
+}
