@@ -105,7 +105,7 @@ type List struct {
 	Items    []Text
 }
 
-// Command is shell commands, one to a line, set so that they work when copied. Lines that start with # are comments.
+// Command is POSIX shell commands, set so that they work when copied. It may have comments, but no here-documents.
 type Command struct {
 	Text string
 }

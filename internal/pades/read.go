@@ -60,7 +60,9 @@ func Read(pdf []byte) (*File, error) {
 	f := &File{}
 	var unreadable error
 	for o, err := range doc.Plain() {
-		unreadable = cmp.Or(unreadable, err)
+		if err != nil {
+			unreadable = err
+		}
 		d := sealIn(o)
 		switch {
 		case d == nil:

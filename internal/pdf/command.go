@@ -22,21 +22,9 @@ func (l *layout) command(c document.Command) {
 	if size := math.Floor(10*commandSize*body.width/longest) / 10; size < commandSize {
 		st = commandStyle(max(size, smallCommandSize))
 	}
-	measure := func(s string) float64 { return widthOf(l.glyphs(document.Plain(s), st)) }
-	for _, row := range foldShell(text, body.width, measure) {
-		span := document.Span{Text: row}
-		if strings.HasPrefix(strings.TrimSpace(row), "#") {
-			span.Style = document.StyleMuted
-		}
-		glyphs := l.glyphs(document.Text{span}, st)
-		ln := assemble(glyphs, []stretch{{0, len(glyphs)}}, nil, st)[0]
-		// Text extractors merge spaces, and join a line that ends in a hyphen to the next.
-		if copied := textOf(glyphs); strings.HasSuffix(row, "-") {
-			ln.copyAs(copied + " ")
-		} else if strings.Contains(strings.TrimSpace(row), "  ") {
-			ln.copyAs(copied)
-		}
-		body.lines = append(body.lines, ln)
+	folder := shellFolder{width: body.width, measure: func(s string) float64 { return widthOf(l.glyphs(document.Plain(s), st)) }}
+	for command := range strings.SplitSeq(text, "\n") {
+		body.lines = append(body.lines, l.commandLines(command, folder.fold(command), st)...)
 	}
 	l.place(band{
 		columns: []column{body}, before: 4, after: blockGap, padTop: 6, padBottom: 6, together: true,
@@ -50,9 +38,28 @@ func commandStyle(size float64) textStyle {
 	return textStyle{size: size / monoScale, leading: 1.45 * size, colour: ink, style: document.StyleMono}
 }
 
-func (ln *line) copyAs(text string) {
-	w := &whole{text, len(ln.runs)}
-	for i := range ln.runs {
-		ln.runs[i].whole = w
+// commandLines sets the rows of one line of a script. Text extractors indent rows, merge spaces, and join a row that
+// ends in a hyphen to the next, so where any of that would matter they are told what the line was.
+func (l *layout) commandLines(command string, rows []string, st textStyle) []line {
+	if strings.HasPrefix(strings.TrimSpace(command), "#") {
+		st.colour = mutedInk
 	}
+	var w *whole
+	copied := textOf(l.glyphs(document.Plain(command), st))
+	if strings.HasSuffix(copied, "-") {
+		w = &whole{text: copied + " "}
+	} else if len(rows) > 1 || strings.Contains(strings.TrimSpace(copied), "  ") {
+		w = &whole{text: copied}
+	}
+	var lines []line
+	for _, row := range rows {
+		glyphs := l.glyphs(document.Plain(row), st)
+		ln := assemble(glyphs, []stretch{{0, len(glyphs)}}, nil, st)[0]
+		for i := 0; i < len(ln.runs) && w != nil && len(copied) < longestWhole; i++ {
+			ln.runs[i].whole = w
+			w.runs++
+		}
+		lines = append(lines, ln)
+	}
+	return lines
 }

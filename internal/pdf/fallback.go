@@ -109,7 +109,7 @@ func checkFont(data []byte) error {
 			return words.Error("pdf.font_kind")
 		}
 	}
-	if number16(tables["name"], 0) != 0 || number16(tables["head"], 52) != 0 || number16(tables["hhea"], 32) != 0 ||
+	if !hasSoundNames(tables["name"]) || number16(tables["head"], 50) > 1 || number16(tables["head"], 52) != 0 || number16(tables["hhea"], 32) != 0 ||
 		number16(tables["hhea"], 34) == 0 || !hasBasicMap(tables["cmap"]) {
 		return words.Error("pdf.font_kind")
 	}
@@ -118,6 +118,16 @@ func checkFont(data []byte) error {
 		return words.Error("pdf.font_licence")
 	}
 	return nil
+}
+
+func hasSoundNames(table []byte) bool {
+	const windows = 3 // whose names are UTF-16
+	for i := range number16(table, 2) {
+		if row := 6 + 12*i; number16(table, row) == windows && number16(table, row+8)%2 != 0 {
+			return false
+		}
+	}
+	return number16(table, 0) == 0
 }
 
 // hasBasicMap reports whether a character map has a Unicode table in format 4, the only one that fpdf reads.

@@ -182,6 +182,9 @@ func (l *layout) opening(b band) float64 {
 
 // pour puts a band at the current place, and on as many further pages as it takes.
 func (l *layout) pour(b band) {
+	if !l.fresh && l.y+b.padTop+b.padBottom > l.bottom+slack {
+		l.newPage()
+	}
 	rest := slices.Clone(b.columns)
 	for first := true; ; l.newPage() {
 		here, taken, left := slices.Clone(rest), 0, 0

@@ -11,8 +11,8 @@ import (
 const (
 	pointsPerPixel  = 0.75 // as on a screen; a picture is never enlarged beyond it
 	shortestPart    = 110  // of a picture that continues on the next page
-	thumbnailWidth  = 300
-	thumbnailHeight = 190
+	thumbnailWidth  = 340
+	thumbnailHeight = 213
 )
 
 // sheet lays out the tiles of one width, which continue each other, as one image on each page.
@@ -68,7 +68,7 @@ func (s *sheet) set(tiles []tile, thumbnail bool) (int, error) {
 		if i == 0 {
 			s.begin(thumbnail)
 		}
-		if stream, ok := t.asIs(); ok && t.jpeg && len(tiles) == 1 {
+		if stream, ok := t.asIs(); ok && len(tiles) == 1 {
 			s.images = append(s.images, stream)
 			s.photo = len(s.images)
 			break

@@ -66,6 +66,9 @@ func (t tile) decode() (image.Image, error) {
 
 // asIs returns a JPEG file as an image of the PDF, if PDF/A with an sRGB intent allows its colours.
 func (t tile) asIs() (syntax.Stream, bool) {
+	if !t.jpeg {
+		return syntax.Stream{}, false
+	}
 	space, ok := map[color.Model]syntax.Name{color.GrayModel: "DeviceGray", color.YCbCrModel: "DeviceRGB"}[t.ColorModel]
 	return syntax.Stream{Dict: imageDict(t.Width, t.Height, space, "DCTDecode"), Data: t.data}, ok
 }
@@ -84,7 +87,7 @@ type strip struct {
 	line   *image.RGBA
 }
 
-func (s *strip) rows() int        { return len(s.pixels) / (3 * s.width) }
+func (s *strip) rows() int        { return len(s.pixels) / max(3*s.width, 1) }
 func (s *strip) row(y int) []byte { return s.pixels[3*s.width*y : 3*s.width*(y+1)] }
 
 // add appends a row of an image of the strip's width, as it looks on white.

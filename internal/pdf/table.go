@@ -11,7 +11,7 @@ import (
 
 const (
 	maxColumns = 16
-	cellPad    = 4   // left and right
+	cellPad    = 4.5 // left and right
 	labelWidth = 128 // leaves a fact's value room for a SHA-256
 )
 

@@ -114,9 +114,11 @@ func trimEnd(glyphs []glyph, from, to int) int {
 // hyphen, which readers and text extractors would take for ours and drop.
 func breakWord(glyphs []glyph, from, limit int) int {
 	allowed := func(i int) bool { return !glyphs[i].glued && glyphs[i-1].r != '-' }
-	for i := limit; i > from+(limit-from)*3/4; i-- {
-		if allowed(i) && (glyphs[i-1].r == '/' || strings.ContainsRune("?&#-_.%", glyphs[i].r)) {
-			return i
+	for _, signs := range []string{"?&#", "-_.%"} {
+		for i := limit; i > from+(limit-from)*2/3; i-- {
+			if allowed(i) && (glyphs[i-1].r == '/' && glyphs[i].r != '/' || strings.ContainsRune(signs, glyphs[i].r)) {
+				return i
+			}
 		}
 	}
 	for i := limit; i > from; i-- {
