@@ -42,8 +42,8 @@ type Request struct {
 	Captured time.Time `json:"captured,omitzero"`
 	// ServedURL is that capture's URL where it is not the one asked for.
 	ServedURL string `json:"served_url,omitempty"`
-	// Rule names the cache-buster rule by which the capture was found, if there was no exact match.
-	Rule string `json:"rule,omitempty"`
+	// Rules names the cache-buster rules by which the capture was found, if there was no exact match.
+	Rules []string `json:"rules,omitempty"`
 }
 
 // Outcome is what became of a request.

@@ -32,8 +32,7 @@ type Visit struct {
 
 	// Partial is true if the visit lacks something that the page would have shown. Warnings names the causes.
 	Partial bool `json:"partial"`
-	// Credentials is true if a password, loaded cookies or an authorization header was used. The records of such a
-	// visit must leave the case only as a masked copy.
+	// Credentials is true if a password, loaded cookies or an authorization header was used; see [Visit.NeedsMask].
 	Credentials bool `json:"credentials"`
 	// Warnings belong at the top of a report: why the visit is partial, bad certificates, and signs that a bot check,
 	// paywall or error page was saved in place of the content.
@@ -142,6 +141,12 @@ const (
 	BySteps    Actor = "steps"
 	ByExaminer Actor = "examiner"
 )
+
+// NeedsMask reports whether the visit's records may leave the case only as a masked copy. That includes every
+// interactive visit, since an examiner can log in by ways that befund does not see.
+func (v *Visit) NeedsMask() bool {
+	return v.Credentials || slices.ContainsFunc(v.Actions, func(a Action) bool { return a.By == ByExaminer })
+}
 
 // Warn adds a warning, unless the visit has it already.
 func (v *Visit) Warn(m words.Message) { v.Warnings = addOnce(v.Warnings, m) }

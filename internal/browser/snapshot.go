@@ -1,0 +1,92 @@
+package browser
+
+import (
+	"context"
+	"strings"
+
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/domsnapshot"
+)
+
+// maxFrameDOMs bounds the files of one view. The rendered text covers all frames.
+const maxFrameDOMs = 50
+
+// Snapshot is the content of a window at one moment. The browser makes it without running a script, so a page cannot
+// hide from it or lie to it.
+type Snapshot struct {
+	Title string
+	// Text is what is laid out and not hidden, in the order of the composed tree.
+	Text string
+	// Documents holds the main document, then those of the frames.
+	Documents []Document
+	// Passwords holds what stands in password fields.
+	Passwords []string
+	// ClosedShadows is true if the page has shadow trees that scripts cannot enter.
+	ClosedShadows bool
+}
+
+// Document is one document's DOM, shadow trees included.
+type Document struct{ URL, HTML string }
+
+// Snapshot reads the window in front.
+func (t *Tab) Snapshot(ctx context.Context) (Snapshot, error) {
+	s := t.window().session
+	raw, err := call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: textStyles})
+	if err != nil || len(raw.Documents) == 0 {
+		return Snapshot{}, err
+	}
+	tree := flatTree(raw)
+	snapshot := Snapshot{Title: tree.str(raw.Documents[0].Title), Text: tree.text()}
+	for _, d := range raw.Documents {
+		snapshot.Passwords = append(snapshot.Passwords, tree.passwords(d)...)
+		for _, kind := range d.Nodes.ShadowRootType.Value {
+			snapshot.ClosedShadows = snapshot.ClosedShadows || tree.str(kind) == "closed"
+		}
+		if tree.isErrorPage(d) || len(snapshot.Documents) > maxFrameDOMs || len(d.Nodes.BackendNodeID) == 0 {
+			continue
+		}
+		markup, err := call(ctx, s, dom.GetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: d.Nodes.BackendNodeID[0], IncludeShadowDOM: new(true)})
+		if err == nil {
+			snapshot.Documents = append(snapshot.Documents, Document{tree.str(d.DocumentURL), markup.OuterHTML})
+		} else if len(snapshot.Documents) == 0 { // A frame may have gone since; the main document may not.
+			return snapshot, err
+		}
+	}
+	return snapshot, nil
+}
+
+// flatTree is a DOM snapshot: each document's nodes in tree order, with all strings in one table.
+type flatTree domsnapshot.CaptureSnapshotResult
+
+type document = *domsnapshot.DocumentSnapshot
+
+func (t flatTree) str(i domsnapshot.StringIndex) string {
+	if i < 0 || int(i) >= len(t.Strings) {
+		return ""
+	}
+	return t.Strings[i]
+}
+
+func (t flatTree) isErrorPage(d document) bool {
+	return strings.HasPrefix(t.str(d.DocumentURL), "chrome-error:")
+}
+
+func (t flatTree) attribute(d document, node int, name string) string {
+	pairs := d.Nodes.Attributes[node]
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if t.str(domsnapshot.StringIndex(pairs[i])) == name {
+			return t.str(domsnapshot.StringIndex(pairs[i+1]))
+		}
+	}
+	return ""
+}
+
+func (t flatTree) passwords(d document) []string {
+	var found []string
+	for i, node := range d.Nodes.InputValue.Index {
+		if value := t.str(d.Nodes.InputValue.Value[i]); value != "" && strings.EqualFold(t.attribute(d, int(node), "type"), "password") {
+			found = append(found, value)
+		}
+	}
+	return found
+}

@@ -1,0 +1,116 @@
+package replay
+
+import (
+	"context"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/weburl"
+)
+
+// rule names a kind of query parameter that is made anew for each request and selects no content.
+type rule struct {
+	name      string
+	parameter *regexp.Regexp
+}
+
+// The list is short on purpose: a rule that matches too much makes a page show what it never showed.
+var rules = []rule{
+	{"counter", regexp.MustCompile(`(?i)^(_|cb|_cb|cachebust(er)?|cache_bust(er)?|nocache|uncache|rnd|rand|random)=[\d.]+$`)},
+	{"clock", regexp.MustCompile(`(?i)^((t|_t|ts|_ts|time|timestamp)=)?1\d{9}(\d{3})?$`)},
+	{"fraction", regexp.MustCompile(`^(\w+=)?0\.\d{13,}$`)},
+	{"callback", callbackParameter},
+}
+
+var callbackParameter = regexp.MustCompile(`^(?:callback|jsonp|jsoncallback|cb)=((?:jQuery|jsonp)_?\d[\d_]*)$`)
+
+// bare returns a URL without its cache busters, and the names of the rules that found them.
+func bare(url string) (string, []string) {
+	path, query, _ := strings.Cut(url, "?")
+	var used []string
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
+		i := slices.IndexFunc(rules, func(r rule) bool { return r.parameter.MatchString(parameter) })
+		if i >= 0 && !slices.Contains(used, rules[i].name) {
+			used = append(used, rules[i].name)
+		}
+		return i >= 0
+	})
+	return strings.TrimSuffix(path+"?"+strings.Join(kept, "&"), "?"), used
+}
+
+// lister is a reader that can also go through its captures by key, as a case's view can.
+type lister interface {
+	List(ctx context.Context, filter evidence.Filter) iter.Seq2[evidence.Capture, error]
+}
+
+// byRule looks for a capture of the same visit whose URL differs only in its cache busters. A capture of another day
+// is no answer to a request that was meant to be fresh.
+func (l *Lookup) byRule(ctx context.Context, request pick.Request) (Match, bool, error) {
+	want, used := bare(request.URL)
+	if len(used) == 0 {
+		return Match{}, false, nil
+	}
+	plain, err := l.reader.Captures(ctx, want)
+	if err != nil {
+		return Match{}, false, err
+	}
+	busted, err := l.busted(ctx)
+	if err != nil {
+		return Match{}, false, err
+	}
+	urls := map[string]string{}
+	var alike []evidence.Capture
+	for _, c := range slices.Concat(busted[weburl.Key(want)], plain) {
+		if have, _ := bare(c.URL); l.sameVisit(c) && weburl.Compare(want, have) == weburl.Exact {
+			urls[c.ID], c.URL = c.URL, want
+			alike = append(alike, c)
+		}
+	}
+	request.URL = want
+	c, ok, err := l.among(ctx, alike, request)
+	c.URL = urls[c.ID]
+	return Match{Capture: c, Rules: used}, ok, err
+}
+
+func (l *Lookup) sameVisit(c evidence.Capture) bool {
+	return c.Load != "" && c.Load == l.root.Load || c.Captured.Sub(l.root.Captured).Abs() <= pick.Visit
+}
+
+// busted returns the visit's captures that have cache busters, by the key of their bare URL.
+func (l *Lookup) busted(ctx context.Context) (map[string][]evidence.Capture, error) {
+	l.listing.Lock()
+	defer l.listing.Unlock()
+	all, ok := l.reader.(lister)
+	if !ok || l.withBusters != nil {
+		return l.withBusters, nil
+	}
+	found := map[string][]evidence.Capture{}
+	for c, err := range all.List(ctx, evidence.Filter{Source: l.root.Acquisition}) {
+		if err != nil {
+			return nil, err
+		}
+		if !l.sameVisit(c) {
+			continue
+		}
+		if url, used := bare(c.URL); len(used) > 0 {
+			found[weburl.Key(url)] = append(found[weburl.Key(url)], c)
+		}
+	}
+	l.withBusters = found
+	return found, nil
+}
+
+// Callback returns the JSONP callback that a URL asks for, or "". A capture found by the rule "callback" calls another.
+func Callback(url string) string {
+	_, query, _ := strings.Cut(url, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if m := callbackParameter.FindStringSubmatch(parameter); m != nil {
+			return m[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,151 @@
+// Package secret keeps passwords and session values out of what leaves a case.
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/befund/befund/internal/visit"
+	"github.com/befund/befund/internal/words"
+)
+
+// Mask stands where a secret stood. It needs no escaping in a URL, header, JSON string or HTML.
+const Mask = "--masked--"
+
+const (
+	// shortestToken: a shorter cookie value is a setting such as "de" or "true", and masking it would garble the page.
+	shortestToken = 8
+	// shortestPassword: one or two letters occur everywhere, so masking them would hide the page and show the password.
+	shortestPassword = 3
+	// shortestInPath: a shorter secret in a URL's path is more likely a coincidence, as with "admin".
+	shortestInPath = 12
+)
+
+// Tokens returns those cookie and authorization values that could identify a session.
+func Tokens(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(v string) bool { return len(v) < shortestToken })
+}
+
+// Set finds known secrets in their usual spellings.
+type Set struct{ all, long *strings.Replacer }
+
+// NewSet returns the set of the given secrets.
+func NewSet(secrets []string) *Set {
+	var forms []string
+	for _, s := range secrets {
+		if len(s) >= shortestPassword {
+			forms = append(forms, spellings(s)...)
+		}
+	}
+	// The longest first, since one secret may contain another.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	// A mask stays as it is, even if a secret is part of it.
+	all, long := []string{Mask, Mask}, []string{}
+	for _, form := range slices.Compact(forms) {
+		all = append(all, form, Mask)
+		if len(form) >= shortestInPath {
+			long = append(long, form, Mask)
+		}
+	}
+	return &Set{strings.NewReplacer(all...), strings.NewReplacer(long...)}
+}
+
+func spellings(s string) []string {
+	query := url.QueryEscape(s)
+	forms := []string{
+		s, query, url.PathEscape(s), html.EscapeString(s),
+		strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query),                                                 // a submitted form
+		strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(query), // encodeURIComponent
+		strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s),                                     // the DOM's text
+		strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;").Replace(s),                      // and attributes
+		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s),                                                       // JSON.stringify
+	}
+	if quoted, err := json.Marshal(s); err == nil {
+		forms = append(forms, string(quoted[1:len(quoted)-1]))
+	}
+	if plain, err := url.QueryUnescape(s); err == nil && len(plain) >= shortestToken {
+		forms = append(forms, plain)
+	}
+	if len(s) >= shortestToken {
+		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(s)))
+	}
+	return forms
+}
+
+// Text returns text with every secret masked.
+func (s *Set) Text(text string) string { return s.all.Replace(text) }
+
+var userinfo = regexp.MustCompile(`^([a-zA-Z]+://)[^/?#]*@`)
+
+// WithoutUserinfo returns a URL without the user name and password before its host.
+func WithoutUserinfo(address string) string { return userinfo.ReplaceAllString(address, "$1") }
+
+// URL masks the secrets in a URL, leaving its host alone.
+func (s *Set) URL(address string) string {
+	address = WithoutUserinfo(address)
+	path, query := address, ""
+	if i := strings.IndexAny(address, "?#;"); i >= 0 {
+		path, query = address[:i], address[i:]
+	}
+	origin := ""
+	if parts := strings.SplitN(path, "/", 4); len(parts) == 4 && parts[1] == "" {
+		origin, path = path[:len(path)-len(parts[3])], parts[3]
+	}
+	return origin + s.long.Replace(path) + s.Text(query)
+}
+
+// Scrub masks a visit's secrets in all of it but the screenshots, and notes if its text or DOM was changed.
+func Scrub(v *visit.Visit) {
+	if len(v.Secrets) == 0 && !v.Credentials {
+		return
+	}
+	s := NewSet(v.Secrets)
+	v.URL, v.RootURL, v.FinalURL, v.Title = s.URL(v.URL), s.URL(v.RootURL), s.URL(v.FinalURL), s.Text(v.Title)
+	for i := range v.Requests {
+		r := &v.Requests[i]
+		r.URL, r.Location, r.ServedURL, r.Reason = s.URL(r.URL), s.URL(r.Location), s.URL(r.ServedURL), s.message(r.Reason)
+	}
+	for i := range v.Actions {
+		v.Actions[i].URL, v.Actions[i].Detail = s.URL(v.Actions[i].URL), s.message(v.Actions[i].Detail)
+	}
+	for i := range v.Views {
+		view := &v.Views[i]
+		view.URL, view.RootURL, view.Title, view.Label = s.URL(view.URL), s.URL(view.RootURL), s.Text(view.Title), s.Text(view.Label)
+	}
+	for _, list := range [][]words.Message{v.Warnings, v.Notes} {
+		for i := range list {
+			list[i] = s.message(list[i])
+		}
+	}
+	for i := range v.Artefacts {
+		a := &v.Artefacts[i]
+		if a.URL = s.URL(a.URL); a.Role == visit.Screenshot {
+			continue
+		}
+		if masked := s.Text(string(a.Data)); masked != string(a.Data) {
+			a.Data = []byte(masked)
+			v.Note(words.New("capture.masked", words.Text("mask", Mask)))
+		}
+	}
+}
+
+func (s *Set) message(m words.Message) words.Message {
+	m.Args = slices.Clone(m.Args)
+	for i := range m.Args {
+		switch a := &m.Args[i]; {
+		case a.Message != nil:
+			a.Message = new(s.message(*a.Message))
+		case a.Name == "url":
+			a.Text = s.URL(a.Text)
+		default:
+			a.Text = s.Text(a.Text)
+		}
+	}
+	return m
+}
