@@ -109,6 +109,7 @@ func TestDamageBetweenRecords(t *testing.T) {
 		{"member without its magic", join(gz(a), flip(gz(b), 0), gz(c, d)), "a c? d?", "junk"},
 		{"corrupt member", join(gz(a), flip(gz(b), 11), gz(c)), "a c?", "gzip_corrupt"},
 		{"corrupt first member", join(flip(gz(a), 11), gz(b)), "b?", "gzip_corrupt"},
+		{"written on after a crash in a member", join(verbatim(a)[:200], gz(b, c, d)), "b? c? d?", "bad_header gzip_corrupt"},
 		{"member without its trailer", join(gz(a)[:len(gz(a))-8], gz(b)), "a! b?", "gzip_corrupt"},
 	} {
 		t.Run(test.name, func(t *testing.T) { scanBytes(t, test.file).expect(t, test.records, test.faults) })
@@ -253,11 +254,11 @@ func gunzip(file []byte) ([]byte, error) {
 
 func TestOneWrongByteCostsAtMostItsOwnRecord(t *testing.T) {
 	parts := [][]byte{page("a").Bytes(), page("b").Bytes(), page("c").Bytes()}
-	for _, layout := range []func(...[]byte) []byte{join, gz} {
+	for _, layout := range []func(...[]byte) []byte{join, gz, verbatim} {
 		whole := scanBytes(t, layout(parts...))
 		for at := whole.records[1].Offset; at < whole.records[2].Offset; at++ {
 			file := bytes.Clone(whole.file)
-			file[at] ^= 0x04
+			file[at] ^= 1 << (at % 8)
 			s := scanBytes(t, file)
 			if got := strings.TrimSuffix(s.outline(), "?"); !strings.HasPrefix(got, "a ") || !strings.HasSuffix(got, " c") {
 				t.Fatalf("%s, byte %d: %s", s.Format, at, got)

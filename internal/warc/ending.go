@@ -65,7 +65,7 @@ func (f *fileScan) findEnd(start int64) ending {
 	g := guesses{declared: f.header.length}
 	for {
 		found := f.search(tail, g.limit())
-		if !found && len(f.in.peek(1)) > 0 {
+		if !found && len(f.in.peek(1)) > 0 || f.work.err != nil {
 			return f.likeliest(g)
 		}
 		end := f.endingHere(start, tail, !found)

@@ -1,8 +1,6 @@
 package warc
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"math"
 
@@ -53,7 +51,7 @@ func (t *trust) doubts(h *header, p Place, gzipped bool) bool {
 
 // search moves on by at least one byte, to the next header or else to limit or the run's end. The bytes passed go to sink.
 func (f *fileScan) search(sink io.Writer, limit int64) bool {
-	for f.in.pos() < limit {
+	for f.in.pos() < limit && f.work.err == nil {
 		b := f.in.peek(2 * slip)
 		if len(b) == 0 {
 			break
@@ -89,110 +87,4 @@ func (f *fileScan) skipJunk() {
 	} else {
 		f.fault(f.name, f.last.Offset, words.New("warc.junk", words.Count("count", size)))
 	}
-}
-
-// maxStoredBlock bounds how much of a member's content deflate can keep verbatim in one piece, and so how far the
-// members of an archived .gz file can pass for the file's own.
-const maxStoredBlock = 1<<16 - 1
-
-// resume reports why a run ended, and returns where the next begins.
-func (f *fileScan) resume() (offset int64, more bool) {
-	stop := f.in.stop
-	if stop.kind == atEnd || f.work.err != nil {
-		return 0, false
-	}
-	offset, searched := f.nextRun(stop)
-	size := offset - stop.member
-	if searched {
-		f.trust.before = offset + maxStoredBlock
-		if stop.kind == notGzip && size <= 2*slip {
-			f.trust.before = offset + 1
-		}
-	}
-	var m words.Message
-	switch {
-	case stop.kind == notGzip:
-		m = words.New("warc.junk", words.Count("count", size))
-	case stop.kind == memberCut && offset == f.in.size:
-		m = words.New("warc.gzip_cut")
-	case stop.kind == memberChecksum && !searched:
-		m = words.New("warc.gzip_checksum")
-	default:
-		m = words.New("warc.gzip_corrupt", words.Count("count", size))
-	}
-	fault := Fault{Member: f.name, Offset: stop.member, Message: m}
-	broken := f.in.members[len(f.in.members)-1]
-	if e := f.previous; e != nil && stop.kind != notGzip && broken.at < f.previousEnd && m.ID != "warc.gzip_cut" {
-		e.Damaged, fault.Record = true, e.Number // still in the queue
-	}
-	f.deliver(&entry{faults: []Fault{fault}})
-	return offset, offset < f.in.size
-}
-
-func (f *fileScan) nextRun(stop stop) (offset int64, searched bool) {
-	if stop.kind == memberChecksum {
-		if next := f.readStored(stop.at, make([]byte, len(gzipMagic))); len(next) == 0 || bytes.Equal(next, gzipMagic) {
-			return stop.at, false
-		}
-	}
-	// Corrupt data may have been read past its member's end. But where a member has yielded several records, what
-	// was read lies in those, and must not be searched.
-	from := stop.member + 1
-	if f.inMember > 1 && f.previous.Offset == stop.member {
-		from = stop.at
-	}
-	for offset = f.findMember(from); stop.kind == memberCut && offset < f.in.size; offset = f.findMember(from) {
-		// In a file that is merely cut, members inside the last one would break off with it.
-		end := f.runEnd(offset)
-		if end.kind == atEnd {
-			break
-		}
-		from = max(offset, end.member) + 1
-	}
-	return offset, true
-}
-
-func (f *fileScan) readStored(offset int64, buffer []byte) []byte {
-	file := stored{r: f.in.r, at: offset, size: f.in.size}
-	n, _ := file.Read(buffer)
-	f.work.fail(file.err)
-	f.work.spend(int64(n))
-	return buffer[:n]
-}
-
-// findMember returns the offset of the next gzip member that has a header near its start, or the file's size.
-func (f *fileScan) findMember(from int64) int64 {
-	buffer := make([]byte, 16<<10)
-	for f.work.err == nil {
-		b := f.readStored(from, buffer)
-		for at := 0; ; at++ {
-			next := bytes.Index(b[at:], gzipMagic)
-			if next < 0 || f.work.err != nil {
-				break
-			}
-			at += next
-			start, err := inflateStart(f.in.r, from+int64(at), f.in.size)
-			f.work.fail(err)
-			if f.work.spend(sniffLen); f.syntax.within(start) {
-				return from + int64(at)
-			}
-		}
-		if len(b) < len(buffer) {
-			break
-		}
-		from += int64(len(b) - len(gzipMagic) + 1)
-	}
-	return f.in.size
-}
-
-func (f *fileScan) runEnd(offset int64) stop {
-	run := newInflater(f.in.r, offset, f.in.size)
-	defer run.release()
-	for f.work.err == nil && run.stop.kind == running {
-		n, err := io.CopyN(io.Discard, run, pieceSize)
-		if f.work.spend(n); !errors.Is(err, io.EOF) {
-			f.work.fail(err)
-		}
-	}
-	return run.stop
 }

@@ -165,11 +165,9 @@ func isBlank(c byte) bool { return c == '\r' || c == '\n' || c == 0 }
 // readHeader reads the header ahead, if there is one, without moving on.
 func (f *fileScan) readHeader(h *header) bool {
 	b := f.in.peek(maxARCLine)
-	if f.syntax.parse(b, h) {
-		return true
-	}
-	f.work.spend(int64(h.size))
-	return h.size == len(b) && f.syntax.parse(f.in.peek(maxHeader), h)
+	ok := f.syntax.parse(b, h) || h.size == len(b) && f.syntax.parse(f.in.peek(maxHeader), h)
+	f.work.spend(int64(h.size)) // headers sought after damage may overlap
+	return ok
 }
 
 func (f *fileScan) readRecord() {
