@@ -14,7 +14,8 @@ type Message = words.Message
 
 // Capture is one URL at one time from one source.
 type Capture struct {
-	// ID names the capture for good: its acquisition and its place in it, such as "A0001-17".
+	// ID names the capture for good: the acquisition that first showed it and its place there, such as "A0001-17",
+	// or "A0001-2.40" for a row of an archive's index. It stays the same when a listed capture is fetched.
 	ID     string `json:"id"`
 	URL    string `json:"url"`
 	URLKey string `json:"urlkey"`
@@ -29,6 +30,10 @@ type Capture struct {
 	// Held is false where only an archive's index lists the capture.
 	Held bool `json:"held"`
 
+	// Archived is set for a capture that a web archive lists or served.
+	Archived *Archived `json:"archive,omitempty"`
+
+	// Acquisition is the one that holds the capture or, if none does, the one that listed it.
 	Acquisition string `json:"acquisition"`
 	// Load names the page load in which befund itself recorded the capture. It is empty for all other captures.
 	Load string `json:"load,omitempty"`
@@ -60,6 +65,43 @@ type Capture struct {
 	Recovered bool `json:"recovered,omitempty"`
 }
 
+// Dated reports whether Captured can be relied on to the minute. Other captures are listed, but a [Reader] leaves them
+// out, so that none is chosen or taken as a bound.
+func (c Capture) Dated() bool {
+	return c.Archived == nil || c.Archived.Precision == "" || c.Archived.Precision == "minute"
+}
+
+// Archived is what a web archive says of a capture.
+type Archived struct {
+	// URL is where the archive shows this very capture. For Common Crawl it is that of the file that holds the record.
+	URL string `json:"url"`
+	// Listed is true if a row of the archive's index is in the case.
+	Listed bool `json:"listed"`
+	// Precision is empty for a time to the second. Otherwise it is "minute", "hour", "day", "month", "year" or
+	// "invalid"; Timestamp then has the archive's own digits, and Captured is their first instant or a mere guess.
+	Precision string `json:"precision,omitempty"`
+	Timestamp string `json:"timestamp,omitempty"`
+	// Files are the archive's own files that hold the capture, as its index or its x-archive-src header names them.
+	Files      []string `json:"files,omitempty"`
+	Collection string   `json:"collection,omitempty"`
+	// Offset and Length are those of the archive's stored record, where its index gives them.
+	Offset int64 `json:"offset,omitempty"`
+	Length int64 `json:"length,omitempty"`
+	// DigestCheck is empty until the capture is held.
+	DigestCheck DigestCheck `json:"digest_check,omitempty"`
+}
+
+// DigestCheck is the outcome of comparing a body with the digest in the archive's index.
+type DigestCheck string
+
+// The outcomes. A mismatch means that the digest cannot be reproduced, which has innocent causes too.
+const (
+	DigestMatch        DigestCheck = "match"         // of the body as received
+	DigestMatchDecoded DigestCheck = "match-decoded" // of the body with its content coding undone
+	DigestMismatch     DigestCheck = "mismatch"
+	DigestNotCompared  DigestCheck = "not-compared" // no row with a digest is in the case, or the body is cut short
+)
+
 // Response is what the origin sent in a capture. The caller closes Body.
 type Response struct {
 	Status int
@@ -74,7 +116,7 @@ type Response struct {
 
 // Reader is all that finding code knows of a case.
 type Reader interface {
-	// Captures returns every capture that shares the URL's key, oldest first.
+	// Captures returns every dated capture that shares the URL's key, oldest first.
 	Captures(ctx context.Context, url string) ([]Capture, error)
 	// Open returns the response of a capture that is held and not unresolved.
 	Open(ctx context.Context, c Capture) (*Response, error)

@@ -78,6 +78,7 @@ const (
 	ActionDetails     Action = "details"     // the case details were set
 	ActionCapture     Action = "capture"     // a live page was recorded
 	ActionImport      Action = "import"      // a web archive file was taken in
+	ActionFetch       Action = "fetch"       // a web archive was asked, and its replies were kept
 	ActionAttach      Action = "attach"      // another file was kept as an exhibit
 	ActionRender      Action = "render"      // a replay of a capture was filed; it is derived, not evidence of its own
 	ActionReport      Action = "report"      // a report was issued
