@@ -85,7 +85,7 @@ func (j *judge) absence(e *element, r *reply) (rule string, reason evidence.Mess
 		return "unresolved", words.New("coherence.unresolved", captured)
 	case c.Status >= http.StatusBadRequest && j.ownLoad(*c):
 		return "error-status", words.New("coherence.error_in_load", status)
-	case c.Status >= http.StatusMultipleChoices && !r.standsIn():
+	case c.Status >= http.StatusMultipleChoices:
 		return "error-status", words.New("coherence.error_status", captured, status)
 	case wrongType(markup.Kind(e.Kind), r):
 		return "wrong-type", words.New("coherence.wrong_type", captured)
@@ -99,27 +99,30 @@ func wrongType(kind markup.Kind, r *reply) bool {
 	switch kind {
 	case markup.Image, markup.Icon, markup.Font, markup.Media:
 		return r.looksHTML || r.format.IsHTML() && !r.looksPicture && r.capture.Status != http.StatusNoContent
-	case markup.Script, markup.Stylesheet, markup.Track:
+	case markup.Script, markup.Stylesheet:
+		return r.looksHTML || r.format.IsHTML() && !r.looksCode
+	case markup.Track:
 		return r.looksHTML
 	}
 	return false
 }
+
+var ownLoadVerdict = verdict{Coherent, "own-load", words.New("coherence.own_load")}
 
 func (j *judge) ownLoad(c evidence.Capture) bool { return j.root.Load != "" && c.Load == j.root.Load }
 
 // rule applies the rules in their order of precedence.
 func (j *judge) rule(ctx context.Context, e *element, r *reply, h history) (ruling, error) {
 	inLoad := j.ownLoad(r.capture) && !e.otherURL && !slices.ContainsFunc(e.Redirects, func(c evidence.Capture) bool { return !j.ownLoad(c) })
-	own := verdict{Coherent, "own-load", words.New("coherence.own_load")}
 	v, err := j.byIntegrity(ctx, e, r)
 	switch {
 	case err != nil:
 		return ruling{}, err
-	case v.state == Violative && inLoad:
-		e.note(v.reason)
-		fallthrough
 	case v.state != "" && inLoad:
-		return ruling{own, v}, nil
+		if v.state == Violative {
+			e.note(v.reason)
+		}
+		return ruling{ownLoadVerdict, v}, nil
 	case v.state != "":
 		return ruling{v, v}, nil
 	}
@@ -127,9 +130,6 @@ func (j *judge) rule(ctx context.Context, e *element, r *reply, h history) (ruli
 		return ruling{}, err
 	}
 	result, err := j.throughRedirects(ctx, e, j.allow(v, r.capture))
-	if inLoad {
-		result.allowed = own
-	}
 	if e.otherURL {
 		result = ruling{forOtherURL(result.allowed), forOtherURL(result.strict)}
 	}
@@ -144,7 +144,7 @@ func (j *judge) allow(v verdict, c evidence.Capture) ruling {
 	gap := c.Captured.Sub(j.root.Captured)
 	switch {
 	case j.ownLoad(c):
-		return ruling{verdict{Coherent, "own-load", words.New("coherence.own_load")}, v}
+		return ruling{ownLoadVerdict, v}
 	case gap.Abs() <= pick.Visit && v.state != Coherent && v.state != Violative:
 		return ruling{verdict{SameVisit, "same-visit", words.New("coherence.same_visit", words.Part("strict", v.reason))}, v}
 	}
@@ -202,11 +202,13 @@ func (e *element) noteSpelling() {
 			e.note(words.New("coherence.same_key", url))
 		}
 	}
+	last := e.URL
 	if len(e.Redirects) > 0 {
 		note(e.URL, e.Redirects[0])
+		last = e.route.URL
 	}
 	if e.Capture != nil {
-		note(e.route.URL, *e.Capture)
+		note(last, *e.Capture)
 	}
 }
 

@@ -67,8 +67,7 @@ func (h history) sameBefore(c evidence.Capture, t time.Time) (evidence.Capture, 
 
 // hasFile reports whether a capture's hash is that of a whole file. An index gives a revisit no status.
 func hasFile(c evidence.Capture) bool {
-	return !c.Truncated && !c.Damaged &&
-		(c.Status == http.StatusOK || c.Status == 0 || c.Status == http.StatusNotModified && c.Revisit)
+	return !c.Truncated && !c.Damaged && (c.Status == http.StatusOK || c.Status == 0)
 }
 
 func sameHash(a, b evidence.Capture) bool {

@@ -11,7 +11,7 @@ import (
 )
 
 // Judge finds the elements of the page whose root is given, and judges each against the root's capture time. It
-// reads the markup and the stylesheets, frames included; asked adds what a browser requested, and may be nil.
+// reads the markup and the stylesheets, frames included; asked adds what a browser requested, in that order, and may be nil.
 // Redirects that lead to the root are the caller's to follow.
 func Judge(ctx context.Context, r evidence.Reader, root evidence.Capture, asked []Request) (*Page, error) {
 	if !pick.Readable(root) {
@@ -119,7 +119,7 @@ func (j *judge) warnOfEach(kind string, prominent bool, id string, concerns func
 // checkRoot warns of all that casts doubt on the root, since every verdict rests on it.
 func (j *judge) checkRoot() {
 	root, r := j.root, j.rootReply
-	if root.Status >= 300 && !r.standsIn() {
+	if root.Status >= 300 {
 		j.warn("root-status", true, words.New("coherence.warn_root_status", words.Count("status", root.Status)))
 	}
 	if r.partial() {

@@ -63,6 +63,16 @@ func TestElementsAreFoundRecursively(t *testing.T) {
 	}
 }
 
+func TestReplayUnderAnotherSchemeAddsNoElement(t *testing.T) {
+	s := newScene(`<link rel=stylesheet href=s.css>`)
+	s.add("https://a.example/s.css", 0, 200, `@font-face{src:url(f);src:url(f?#iefix)}`)
+	s.add("https://a.example/f", 0, 200, "wOF2")
+	p := s.judge(t, Request{URL: site + "s.css"}, Request{URL: site + "f"})
+	if e := p.Elements[len(p.Elements)-1]; len(p.Elements) != 2 || e.URL != "https://a.example/f" || !e.Asked || e.Notes != nil {
+		t.Errorf("the last of %d elements is %+v", len(p.Elements), e)
+	}
+}
+
 func TestOtherFilesHaveNoElements(t *testing.T) {
 	s := &scene{}
 	s.root = s.add("", 0, 200, "<img src=f>", "Content-Type: text/plain")

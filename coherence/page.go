@@ -53,7 +53,7 @@ func (s State) MarshalJSON() ([]byte, error) {
 // FoundBy says how an element came to be known.
 type FoundBy string
 
-// The ways to find an element. One that is named in markup or CSS is found by that, even if a browser asked for it.
+// The ways to find an element. What the root's markup and CSS lead to is found by those, even if a browser asked for it.
 const (
 	ByMarkup FoundBy = "markup"
 	ByCSS    FoundBy = "css"

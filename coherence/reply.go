@@ -20,8 +20,8 @@ type reply struct {
 	contentType string
 	location    string
 	format      markup.Format
-	// looksHTML and looksPicture go by the first bytes alone.
-	looksHTML, looksPicture bool
+	// These go by the first bytes alone.
+	looksHTML, looksPicture, looksCode bool
 	// cut is true if the body lacks its end, and large if it goes on beyond what is read.
 	cut, large bool
 	// sum is the hash of the decoded body, which is equal for a gzipped and a plain copy.
@@ -39,11 +39,6 @@ func (r *reply) partial() bool { return r.cut || r.capture.Damaged }
 
 // whole reports whether sum is that of the file as it was served.
 func (r *reply) whole() bool { return !r.partial() && !r.large }
-
-// standsIn reports whether this is a "304 Not Modified" whose body an earlier capture supplies.
-func (r *reply) standsIn() bool {
-	return r.capture.Revisit && r.capture.Status == http.StatusNotModified
-}
 
 func (j *judge) reply(ctx context.Context, c evidence.Capture) (*reply, error) {
 	if r := j.replies[c.ID]; r != nil {
@@ -64,7 +59,7 @@ func (j *judge) reply(ctx context.Context, c evidence.Capture) (*reply, error) {
 	header := response.Header
 	r := &reply{
 		capture: c, contentType: markup.ContentType(header, c.MIME), location: header.Get("Location"),
-		looksHTML: markup.LooksLikeHTML(head), looksPicture: markup.LooksLikePicture(head),
+		looksHTML: markup.LooksLikeHTML(head), looksPicture: markup.LooksLikePicture(head), looksCode: markup.LooksLikeCode(head),
 		cut:   err != nil || c.Truncated || markup.IsPart(c.Status, header),
 		large: int64(len(head))+rest > markup.MaxSize,
 		sum:   [sha256.Size]byte(hash.Sum(nil)),

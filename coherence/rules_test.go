@@ -199,6 +199,7 @@ func TestScripts(t *testing.T) {
 		{"coherent simultaneous +truncated", ofY, func(s *scene) { s.file(0, "").Truncated = true }},
 		{"coherent simultaneous", "md5-AAAA sha256-!", func(s *scene) { s.file(0, "<!--\nrun()", "Content-Type: text/html") }},
 		{"missing wrong-type", ofX, func(s *scene) { s.file(0, "<html>Gone", "Content-Type: text/javascript") }},
+		{"missing wrong-type", "", func(s *scene) { s.file(0, "Not found", "Content-Type: text/html") }},
 		{"coherent bracket +late", "", func(s *scene) { s.file(900*day, "x", modified(-day)) }},
 	} {
 		s := newScene(`<link rel=preload as=script href=f><script src=f integrity="` + c.integrity + `"></script>`)

@@ -68,7 +68,6 @@ func (j *judge) judgeNew(ctx context.Context) error {
 func (j *judge) searchIn(ctx context.Context, parent *element, c evidence.Capture) error {
 	url, depth := c.URL, 0
 	if parent != nil {
-		// A browser resolves against the URL that it asked for, whatever spelling the capture has.
 		url, depth = parent.route.URL, parent.depth+1
 	}
 	if depth > maxDepth {
@@ -85,12 +84,19 @@ func (j *judge) searchIn(ctx context.Context, parent *element, c evidence.Captur
 	if err != nil {
 		j.unsearched(url, err)
 	}
-	for _, l := range links {
+	// Replay resolves links against the URL that it asked for. They are listed as they resolved when captured.
+	named := links
+	if weburl.Compare(url, c.URL) != weburl.Exact {
+		if original, _, _ := linksOf(body, r.contentType, c.URL, parent); len(original) == len(links) {
+			named = original
+		}
+	}
+	for i, l := range links {
 		if l.Kind == markup.Navigation || l.Kind == markup.Frame && weburl.Compare(l.URL, j.root.URL) == weburl.Exact {
 			continue
 		}
 		e := &element{request: pick.Request{URL: l.URL}, parent: parent, charset: charset, depth: depth, integrity: l.Integrity}
-		e.Kind, e.FoundIn, e.FoundBy = string(l.Kind), url, ByMarkup
+		e.URL, e.Kind, e.FoundIn, e.FoundBy = named[i].URL, string(l.Kind), url, ByMarkup
 		if l.InCSS {
 			e.FoundBy = ByCSS
 		}
@@ -121,7 +127,7 @@ func (j *judge) add(e *element) {
 	first := j.known[key]
 	switch {
 	case first == nil && len(j.elements) < maxElements:
-		e.URL, e.Method = e.request.URL, key.Method
+		e.Method = key.Method
 		j.known[key], j.elements = e, append(j.elements, e)
 	case first == nil:
 		if !slices.ContainsFunc(j.page.Warnings, func(w Warning) bool { return w.Kind == "too-many" }) {
@@ -137,7 +143,11 @@ func (j *judge) add(e *element) {
 	}
 }
 
+// normal drops an empty query too, since stylesheets commonly name one font as "f.eot" and as "f.eot?#iefix".
 func normal(r pick.Request) pick.Request {
+	if path, query, _ := strings.Cut(r.URL, "?"); query == "" {
+		r.URL = path
+	}
 	if r.URL = weburl.Normal(r.URL); r.Method == http.MethodGet {
 		r.Method = ""
 	}
@@ -177,7 +187,7 @@ func (j *judge) addAsked(ctx context.Context, asked []Request) error {
 		explained[key] = true
 		explain(&route)
 		e := &element{request: a.request(), route: &route}
-		e.Kind, e.FoundBy = kindOf(a.Kind), cmp.Or(a.By, ByReplay)
+		e.URL, e.Kind, e.FoundBy = e.request.URL, kindOf(a.Kind), cmp.Or(a.By, ByReplay)
 		if e.Kind != string(markup.Frame) || route.Capture == nil || route.Capture.ID != j.root.ID {
 			found = append(found, e)
 		}

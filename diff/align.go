@@ -34,6 +34,8 @@ type aligner struct {
 	// a and b hold a number for each word, equal for equal words.
 	a, b   []int32
 	budget int
+	// second has a budget of its own for second opinions, so that they never leave a region uncompared.
+	second *aligner
 	// coarse is true once a region was too large to be compared.
 	coarse bool
 }
@@ -45,6 +47,7 @@ func align(before, after []word) (pairs []pair, coarse bool) {
 	if slices.Equal(al.a, al.b) {
 		return run(nil, 0, 0, len(al.a)), false
 	}
+	al.second = &aligner{budget: exactBudget / 4}
 	clear(numbers)
 	a, b := linesOf(before, numbers), linesOf(after, numbers)
 	anchors := slices.DeleteFunc(unique(a.numbers, b.numbers), func(p pair) bool { return a.words(span{p.a, p.a + 1}).len() < solidRun })
@@ -72,7 +75,7 @@ func (al *aligner) lines(a, b lines, x, y span) []pair {
 	// Where text was wrapped in other blocks, short lines agree by chance and mislead.
 	total := wordsA.len() + wordsB.len()
 	if changed := total - 2*len(pairs); changed > 0 {
-		if direct, ok := al.common(al.a, al.b, wordsA, wordsB); ok && 3*(total-2*len(direct)) <= 2*changed {
+		if direct, ok := al.second.common(al.a, al.b, wordsA, wordsB); ok && 3*(total-2*len(direct)) <= 2*changed {
 			return direct
 		}
 	}

@@ -81,7 +81,7 @@ func open(ctx context.Context, r evidence.Reader, c evidence.Capture) (*version,
 		return nil, refuse(words.Error("diff.not_held", id))
 	case c.Unresolved:
 		return nil, refuse(words.Error("diff.unresolved", id))
-	case c.Status == http.StatusNotModified && !c.Revisit:
+	case c.Status == http.StatusNotModified:
 		return nil, refuse(words.Error("diff.not_modified", id))
 	}
 	response, err := r.Open(ctx, c)

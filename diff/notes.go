@@ -47,7 +47,7 @@ func (r *Result) noteVersion(v, other *version) {
 	switch status := words.Count("status", c.Status); {
 	case c.Status >= http.StatusBadRequest:
 		r.qualify(about(words.New("diff.error_page", status)))
-	case c.Status >= http.StatusMultipleChoices && c.Status != http.StatusNotModified:
+	case c.Status >= http.StatusMultipleChoices:
 		r.qualify(about(words.New("diff.redirect", status)))
 	case v.scripted:
 		r.qualify(about(words.New("diff.scripted")))

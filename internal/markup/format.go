@@ -103,6 +103,13 @@ func LooksLikePicture(body []byte) bool {
 		len(body) > 8 && string(body[4:8]) == "ftyp" || !LooksLikeHTML(body) && bytes.Contains(body, []byte("<svg"))
 }
 
+// LooksLikeCode reports whether a body could be a script or a stylesheet, unlike a bare message or a piece of HTML.
+func LooksLikeCode(body []byte) bool {
+	body = body[:min(len(body), SniffLength)]
+	body = body[len(leadIn.Find(body)):]
+	return len(body) == 0 || (body[0] != '<' || bytes.HasPrefix(body, []byte("<!--"))) && bytes.ContainsAny(body, "{(;=@/")
+}
+
 func mediaType(contentType string) string {
 	if i := strings.IndexAny(contentType, ";,"); i >= 0 {
 		contentType = contentType[:i]

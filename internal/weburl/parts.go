@@ -50,7 +50,7 @@ func split(url string) (p parts, ok bool) {
 		authority, path = rest[:i], rest[i:]
 	}
 	if i := strings.LastIndexByte(authority, '@'); i >= 0 {
-		p.user, authority = respell(strings.TrimRight(authority[:i], ":")), authority[i+1:]
+		p.user, authority = normalUser(authority[:i]), authority[i+1:]
 	}
 	if i := strings.LastIndexByte(authority, ':'); i >= 0 && allDigits(authority[i+1:]) {
 		authority, p.port = authority[:i], authority[i+1:]
@@ -101,6 +101,20 @@ func cutScheme(url string) (scheme, rest string) {
 // numberSchemes are followed by digits that are no port.
 var numberSchemes = map[string]bool{"tel": true, "sms": true, "fax": true, "javascript": true, "mailto": true, "data": true}
 
+// normalUser encodes every delimiter but the colon before the password, as none has a meaning there.
+func normalUser(user string) string {
+	name, password, _ := strings.Cut(respell(user), ":")
+	var out []byte
+	for i, c := range []byte(name + ":" + password) {
+		if isDelimiter(c) && i != len(name) {
+			out = appendEscaped(out, c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return strings.TrimSuffix(string(out), ":")
+}
+
 // maxHost is far above any real host name, and keeps the quadratic Punycode algorithm away from hostile ones.
 const maxHost = 4096
 
@@ -116,7 +130,7 @@ func normalHost(host string) string {
 			return u.Hostname()
 		}
 	}
-	return strings.ToLower(respell(host))
+	return strings.ToLower(strings.ReplaceAll(respell(host), ":", "%3A"))
 }
 
 // plainHost reports whether host is an ASCII name that cannot be read as a number.

@@ -134,7 +134,7 @@ func TestParseRefuses(t *testing.T) {
 
 // The standard's parser is the oracle for the lenient one: what a browser makes of a URL is that same URL.
 func FuzzSpellings(f *testing.F) {
-	for _, s := range []string{"a.example/x/../%2e/y?b&a", "u:p@bücher.example:80\\a b", "[::1]:8/%zz?'", "0x7f.1/%25%32%35"} {
+	for _, s := range []string{"a.example/x/../%2e/y?b&a", "u:p@bücher.example:80\\a b", "[::1]:8/%zz?'", "0x7f.1/%25%32%35", " ::", "@@0"} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
