@@ -66,3 +66,22 @@ func (s *Spool) Close() {
 	}
 	*s = Spool{}
 }
+
+// Message is a head followed by a body, to be read as one.
+type Message struct {
+	Head []byte
+	Body *io.SectionReader
+}
+
+// Size returns the length of both together.
+func (m Message) Size() int64 { return int64(len(m.Head)) + m.Body.Size() }
+
+// ReadAt implements io.ReaderAt.
+func (m Message) ReadAt(p []byte, at int64) (int, error) {
+	n := copy(p, m.Head[min(at, int64(len(m.Head))):])
+	if n == len(p) {
+		return n, nil
+	}
+	more, err := m.Body.ReadAt(p[n:], at+int64(n-len(m.Head)))
+	return n + more, err
+}

@@ -193,7 +193,8 @@ func (x *exchange) pass(p []byte) {
 func (x *exchange) store(cause error) {
 	record := warc.Exchange{
 		URL: x.request.URL, Date: x.began, Fields: x.rec.fields(x.up.about.Number),
-		Request: joined{x.request.Head, x.request.Body.Reader()}, Response: joined{x.head, x.body.Reader()},
+		Request:  proxy.Message{Head: x.request.Head, Body: x.request.Body.Reader()},
+		Response: proxy.Message{Head: x.head, Body: x.body.Reader()},
 	}
 	if !x.up.about.Proxied {
 		record.IP, _, _ = net.SplitHostPort(x.up.about.Peer)

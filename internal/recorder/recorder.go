@@ -5,7 +5,6 @@ package recorder
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"sync"
@@ -154,21 +153,4 @@ func (rec *Recorder) fields(connection int) []warc.Field {
 		fields = append(fields, warc.Field{Name: "Befund-Load", Value: rec.opts.Load})
 	}
 	return fields
-}
-
-// joined is a head followed by a body.
-type joined struct {
-	head []byte
-	body *io.SectionReader
-}
-
-func (j joined) Size() int64 { return int64(len(j.head)) + j.body.Size() }
-
-func (j joined) ReadAt(p []byte, at int64) (int, error) {
-	n := copy(p, j.head[min(at, int64(len(j.head))):])
-	if n == len(p) {
-		return n, nil
-	}
-	m, err := j.body.ReadAt(p[n:], at+int64(n-len(j.head)))
-	return n + m, err
 }
