@@ -111,7 +111,8 @@ func linksOf(body []byte, contentType, url string, of *element) (links []markup.
 	}
 	if of != nil && of.Kind == string(markup.Stylesheet) {
 		sheet := markup.DecodeCSS(body, contentType, of.charset)
-		return markup.CSSLinks(sheet, url), sheet.Charset, nil
+		links, err = markup.CSSLinks(sheet, url)
+		return links, sheet.Charset, err
 	}
 	doc, err := markup.Parse(body, contentType)
 	if err != nil {

@@ -13,15 +13,14 @@ import (
 )
 
 // CSSLinks returns the links of the stylesheet at url in order, repeats included, whether or not their rules apply.
-func CSSLinks(sheet Decoded, url string) []Link {
-	r := resolver{weburl.NewBase(url), sheet.Charset}
-	var links []Link
+// If some are beyond a limit, it returns the others together with the error.
+func CSSLinks(sheet Decoded, url string) ([]Link, error) {
+	var r linkReader
+	base := weburl.NewBase(url)
 	for _, l := range cssReferences(sheet.Text, true) {
-		if r.resolve(&l) {
-			links = append(links, l)
-		}
+		r.add(l, base, sheet.Charset)
 	}
-	return links
+	return r.links, r.err
 }
 
 // cssReader follows just enough of CSS's structure to tell what a URL is for.

@@ -15,45 +15,40 @@ import (
 const maxSrcdocDepth = 8
 
 // Links returns the links of the document at url in document order, repeats included. It lists every candidate of a
-// srcset or picture, and every URL in CSS whether or not a rule applies. If a srcdoc frame is beyond a limit, it returns
+// srcset or picture, and every URL in CSS whether or not a rule applies. If a link or a srcdoc frame is beyond a limit, it returns
 // the other links together with the error.
 func (d *Document) Links(url string) ([]Link, error) {
-	r := &linkReader{charset: d.Charset}
-	r.document(d.root, url, 0)
+	r := &linkReader{}
+	r.document(d.root, url, d.Charset, 0)
 	return r.links, r.err
 }
 
-type linkReader struct {
-	charset string
-	links   []Link
-	err     error
-}
-
-func (r *linkReader) document(root *html.Node, url string, depth int) {
+func (r *linkReader) document(root *html.Node, url, charset string, depth int) {
 	url = baseURL(root, url)
-	resolver := resolver{weburl.NewBase(url), r.charset}
-	if depth > 0 {
-		resolver.charset = charsetUTF8
+	base := weburl.NewBase(url)
+	if r.size += len(url); weburl.TooLong(url) {
+		r.err = errLongLinks
 	}
 	eachElement(root, func(n *html.Node) {
 		for _, l := range elementLinks(n) {
-			if l.Tag = n.Data; resolver.resolve(&l) {
-				r.links = append(r.links, l)
-			}
+			l.Tag = n.Data
+			r.add(l, base, charset)
 		}
-		if source, ok := lookUp(n, "srcdoc"); ok && n.Data == "iframe" {
+		if source, ok := lookUp(n, "srcdoc"); ok && n.Data == "iframe" && r.err == nil {
 			r.srcdoc(source, url, depth+1)
 		}
 	})
 }
 
 func (r *linkReader) srcdoc(source, url string, depth int) {
-	if depth > maxSrcdocDepth {
+	if r.size > maxLinkBytes {
+		r.err = errLongLinks
+	} else if depth > maxSrcdocDepth {
 		r.err = words.Mark(ErrLimit, words.Error("markup.too_deep", words.Count("limit", maxSrcdocDepth)))
 	} else if root, err := parseTree(source); err != nil {
 		r.err = err
 	} else {
-		r.document(root, url, depth)
+		r.document(root, url, charsetUTF8, depth)
 	}
 }
 
@@ -103,7 +98,7 @@ func elementLinks(n *html.Node) []Link {
 	}
 	for i := range f.links {
 		switch l := &f.links[i]; {
-		case n.Data == "a":
+		case n.Data == "a" && !insideLink(n):
 			l.Text = strings.ReplaceAll(visibleText(n), "\n", " ")
 		case n.Data == "img" || n.Data == "area" || n.Data == "input":
 			l.Text = attr(n, "alt")
@@ -118,6 +113,16 @@ func elementLinks(n *html.Node) []Link {
 		f.addAll("style", cssReferences(style, false))
 	}
 	return f.links
+}
+
+// insideLink finds the nested a elements that SVG allows. Only the outermost gets the text, which is thus read once.
+func insideLink(n *html.Node) bool {
+	for parent := range n.Ancestors() {
+		if parent.Data == "a" {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *found) html() {

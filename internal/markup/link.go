@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/words"
 )
 
 // Kind says what a link is for.
@@ -46,22 +47,35 @@ type Link struct {
 	Text string
 }
 
-// resolver turns the references of one document or stylesheet into URLs.
-type resolver struct {
-	base    weburl.Base
-	charset string
+// maxLinkBytes bounds the URLs of one document together, since a long base makes every link long.
+const maxLinkBytes = 2 * MaxSize
+
+// linkReader collects the links of one document or stylesheet.
+type linkReader struct {
+	links []Link
+	size  int
+	// err is set once a link or a srcdoc frame was beyond a limit.
+	err error
 }
 
-// resolve reports false for what a browser does not fetch from the web.
-func (r resolver) resolve(l *Link) bool {
+// add resolves a link, and drops it if a browser would not fetch it from the web.
+func (r *linkReader) add(l Link, base weburl.Base, charset string) {
 	ref := strings.TrimFunc(l.Raw, func(r rune) bool { return r <= ' ' })
 	if l.Kind != Navigation && (ref == "" || ref[0] == '#') || len(ref) > 5 && strings.EqualFold(ref[:5], "data:") {
-		return false
+		return
 	}
-	url, ok := r.base.Resolve(encodeQuery(ref, r.charset))
-	l.URL = url
-	return ok && weburl.IsWeb(url)
+	if r.size > maxLinkBytes || weburl.TooLong(ref) {
+		r.err = errLongLinks
+		return
+	}
+	var ok bool
+	l.URL, ok = base.Resolve(encodeQuery(ref, charset))
+	if r.size += len(l.URL); ok && weburl.IsWeb(l.URL) {
+		r.links = append(r.links, l)
+	}
 }
+
+var errLongLinks = words.Mark(ErrLimit, words.Error("markup.long_links"))
 
 // encodeQuery spells a query in the document's charset, as browsers do. The rest of a URL is always UTF-8.
 func encodeQuery(ref, charset string) string {

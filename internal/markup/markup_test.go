@@ -3,6 +3,7 @@ package markup
 import (
 	"errors"
 	"fmt"
+	"html"
 	"slices"
 	"strings"
 	"testing"
@@ -124,7 +125,8 @@ func TestCSSLinks(t *testing.T) {
 		`@namespace url(no); @supports (background:url(no)){p{behavior:url(no);cursor:url(a)}}`:                       "image /c/a",
 		`p{a:url(data:image/gif;base64,AA);b:url();c:url(bad url);d:url(open`:                                         "image /c/open",
 	} {
-		if got := brief(CSSLinks(DecodeCSS([]byte(source), "", "utf-8"), "http://a.example/c/s.css")); got != want {
+		links, err := CSSLinks(DecodeCSS([]byte(source), "", "utf-8"), "http://a.example/c/s.css")
+		if got := brief(links); got != want || err != nil {
 			t.Errorf("%s\n got %s\nwant %s", source, got, want)
 		}
 	}
@@ -183,6 +185,19 @@ func TestLimits(t *testing.T) {
 	mustParse(t, "<table>"+cells.String(), "text/html") // sloppy, but harmless
 }
 
+func TestLinksBeyondALimitAreReported(t *testing.T) {
+	frames := "<img src=deep>"
+	for range maxSrcdocDepth + 1 {
+		frames = `<iframe srcdoc="` + html.EscapeString(frames) + `"></iframe>`
+	}
+	for _, source := range []string{frames, "<img src=" + strings.Repeat("a/", 2000) + ">"} {
+		links, err := mustParse(t, source+"<img src=ok>", "text/html").Links("http://a.example/")
+		if brief(links) != "image /ok" || !errors.Is(err, ErrLimit) {
+			t.Errorf("got %s and %v", brief(links), err)
+		}
+	}
+}
+
 func TestDoubleEncoded(t *testing.T) {
 	for text, want := range map[string]string{
 		"en EspaÃ±ol": "EspaÃ±ol", "itâ€™s": "itâ€™s", "itâ\u0080\u0099s": "itâ\u0080\u0099s", "SÃO PAULO, Äpfel, pâté, „Ä“ åäö": "",
@@ -197,7 +212,7 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte(`<meta charset=sjis><base href=//b><img srcset="a 1x,b" style="display:(;background:url(\61)"><iframe srcdoc="<a href=?é>">`), "text/html")
 	f.Add([]byte(`@import "a";@font-face{src:url( 'b' )}<x/><![CDATA[`), "application/xhtml+xml")
 	f.Fuzz(func(t *testing.T, body []byte, contentType string) {
-		links := CSSLinks(DecodeCSS(body, contentType, ""), "http://a.example/")
+		links, _ := CSSLinks(DecodeCSS(body, contentType, ""), "http://a.example/")
 		if d, err := Parse(body, contentType); err == nil {
 			more, _ := d.Links("http://a.example/")
 			links = append(links, more...)

@@ -50,8 +50,8 @@ func Parse(typed string) (Typed, error) {
 	switch {
 	case text == "":
 		return Typed{}, words.Error("url.empty")
-	case len(text) > MaxLength:
-		return Typed{}, words.Error("url.too_long", words.Bytes("limit", MaxLength))
+	case TooLong(text):
+		return Typed{}, words.Error("url.too_long", words.Bytes("limit", MaxLength), words.Count("segments", maxSegments))
 	case looksLikeFile(text, scheme):
 		return Typed{}, words.Error("url.file", url)
 	case mistypedScheme.MatchString(text):

@@ -10,6 +10,24 @@ import (
 // MaxLength is the length in bytes beyond which Chromium refuses a URL.
 const MaxLength = 2 << 20
 
+// maxSegments is far above the depth of any real path.
+const maxSegments = 1000
+
+// TooLong reports whether a URL is refused for its length, or for that of its authority or path. The parser's time
+// grows with the square of the last two.
+func TooLong(url string) bool {
+	if len(url) <= maxSegments {
+		return false
+	}
+	if len(url) > MaxLength {
+		return true
+	}
+	if i := strings.IndexAny(url, "?#"); i >= 0 {
+		url = url[:i]
+	}
+	return strings.Count(url, "/")+strings.Count(url, `\`) > maxSegments || strings.LastIndexByte(url, '@') > maxHost
+}
+
 // IsWeb reports whether the URL's scheme is http or https, in any letter case.
 func IsWeb(url string) bool {
 	return hasPrefixFold(url, "http://") || hasPrefixFold(url, "https://")
@@ -23,6 +41,9 @@ type Base struct{ url *whatwg.Url }
 
 // NewBase returns the base for a document's URL. If that is no URL, only absolute references resolve.
 func NewBase(url string) Base {
+	if TooLong(url) {
+		return Base{}
+	}
 	u, err := whatwg.Parse(url)
 	if err != nil {
 		return Base{}
@@ -32,7 +53,7 @@ func NewBase(url string) Base {
 
 // Resolve is like the function [Resolve].
 func (b Base) Resolve(ref string) (string, bool) {
-	if len(ref) > MaxLength {
+	if TooLong(ref) {
 		return "", false
 	}
 	parse := whatwg.Parse
