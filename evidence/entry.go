@@ -113,7 +113,9 @@ type Contents struct {
 	Format   string `json:"format"`
 	Records  int64  `json:"records"`
 	Captures int64  `json:"captures"`
-	Faults   int    `json:"faults"`
+	// Revisits counts those of the captures that have no body of their own.
+	Revisits int64 `json:"revisits,omitempty"`
+	Faults   int   `json:"faults"`
 	// Secrets counts the captures that hold a cookie, a password or an authorization header.
 	Secrets int `json:"secrets,omitempty"`
 	// Notes says what is worth knowing but no damage.

@@ -37,7 +37,7 @@ func (w *writer) checking() {
 }
 
 func (w *writer) checkStamp(s evidence.Stamp) {
-	entry := w.chain[s.Entry-1].Path()
+	entry := evidence.Entry{Number: s.Entry}.Path()
 	// The time is given because a signer's certificate expires long before a case is closed.
 	verify := fmt.Sprintf("openssl ts -verify -data %s -in %s -CAfile ../root.pem -attime %d", entry, s.File.Path, s.Time.Unix())
 	show := "openssl ts -reply -in " + s.File.Path + " -text"

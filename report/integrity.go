@@ -65,7 +65,7 @@ func (w *writer) files(entries []evidence.Entry) {
 func (w *writer) stamps(entries []evidence.Entry) {
 	w.subsection(w.say("report.stamps"))
 	for _, s := range w.Stamps {
-		if s.Entry == w.Entry || len(entries) == len(w.chain) || slices.ContainsFunc(entries, func(e evidence.Entry) bool {
+		if s.Entry >= w.Entry || len(entries) == len(w.chain) || slices.ContainsFunc(entries, func(e evidence.Entry) bool {
 			best, _ := w.stampOver(e.Number)
 			return best.Entry == s.Entry
 		}) {

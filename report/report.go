@@ -35,7 +35,7 @@ type Report struct {
 
 	Question finding.Question  `json:"question"`
 	Findings *finding.Findings `json:"findings"`
-	// Stamps are those over the entries up to Entry, as they were verified when the report was issued.
+	// Stamps are those up to the first that covers Entry, as they were verified when the report was issued.
 	Stamps []evidence.Stamp `json:"stamps"`
 	// Stamped is true if the PDF is to carry a document timestamp.
 	Stamped bool `json:"stamped"`
@@ -84,13 +84,21 @@ func (r *Report) PDF(files Files, options Options) ([]byte, error) {
 	return pdf.Render(doc, pdf.Options{Warn: options.Warn})
 }
 
-// Answer returns the sentences of the first page's answer, in the report's language.
-func (r *Report) Answer(files Files) ([]string, error) {
+// Summary is what the first page says.
+type Summary struct {
+	// Answer holds its paragraphs, in the report's language.
+	Answer []string
+	// Cautions must be read with the answer.
+	Cautions []evidence.Message
+}
+
+// Summarise returns what the first page says.
+func (r *Report) Summarise(files Files) (Summary, error) {
 	w, err := r.writer(files)
 	if err != nil {
-		return nil, err
+		return Summary{}, err
 	}
-	return w.answer(), nil
+	return Summary{Answer: w.answer(), Cautions: w.cautions()}, nil
 }
 
 func (r *Report) document(files Files) (*document.Document, error) {

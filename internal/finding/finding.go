@@ -8,7 +8,6 @@ import (
 	"github.com/befund/befund/diff"
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/pick"
-	"github.com/befund/befund/internal/when"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -76,11 +75,10 @@ type Change struct {
 }
 
 // Compare finds what changed from one version to another, in the order given.
-func Compare(ctx context.Context, r evidence.Reader, want pick.Want, from, to when.Period) (*Change, error) {
+func Compare(ctx context.Context, r evidence.Reader, from, to pick.Want) (*Change, error) {
 	var change Change
 	var roots [2]evidence.Capture
-	for i, at := range []when.Period{from, to} {
-		want.At = at
+	for i, want := range []pick.Want{from, to} {
 		choice, err := pick.Root(ctx, r, want)
 		if err != nil {
 			return nil, err

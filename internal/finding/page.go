@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/befund/befund/coherence"
 	"github.com/befund/befund/evidence"
@@ -117,7 +118,7 @@ func (r Rendering) asked() []coherence.Request {
 			continue
 		}
 		// What a rule put in a request's place is what the page shows, so that is what must be judged.
-		if req.Rule != "" && req.ServedURL != "" {
+		if len(req.Rules) > 0 && req.ServedURL != "" {
 			req.URL = req.ServedURL
 		}
 		asked = append(asked, coherence.Request{URL: req.URL, Method: req.Method, BodySHA256: req.BodySHA256, By: by, Kind: req.Kind})
@@ -166,10 +167,21 @@ func (p *Page) weigh() {
 		case req.By == visit.ByBrowser:
 		case req.Outcome == visit.Failed:
 			gap(words.New("finding.request_failed", words.Text("url", req.URL), words.Part("reason", req.Reason)))
-		case req.Rule != "":
-			gap(words.New("finding.substituted", words.Text("url", req.URL), words.Text("served", req.ServedURL), words.Text("rule", req.Rule)))
+		case len(req.Rules) > 0:
+			gap(words.New("finding.substituted", words.Text("url", req.URL), words.Text("served", req.ServedURL), words.Text("rule", strings.Join(req.Rules, ", "))))
 		}
 	}
+}
+
+// Flaws says what is wrong with a capture's record, for those who read its body without a finding.
+func Flaws(c evidence.Capture) (flaws []words.Message) {
+	if c.Damaged {
+		flaws = append(flaws, words.New("finding.damaged", words.Text("capture", c.ID), words.Text("source", c.Source)))
+	}
+	if c.Recovered {
+		flaws = append(flaws, recovered(c))
+	}
+	return flaws
 }
 
 func recovered(c evidence.Capture) words.Message {

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/befund/befund/internal/present"
+	"github.com/befund/befund/internal/usecase"
+	"github.com/befund/befund/internal/version"
+	"github.com/befund/befund/internal/words"
+)
+
+// app holds what all verbs share.
+type app struct {
+	lang     words.Lang
+	stdout   io.Writer
+	console  *present.Console
+	settings usecase.Settings
+	json     bool
+	// started is true once the command line has been understood.
+	started bool
+}
+
+func (a *app) say(id string) string { return a.lang.Say(id) }
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "befund", Long: a.say("help.befund"), Example: indent(a.say("help.befund_example")),
+		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetVersionTemplate(version.Tool() + "\n")
+	a.localise(root)
+	group := func(id, title string, verbs ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, verb := range verbs {
+			verb.GroupID = id
+			root.AddCommand(verb)
+		}
+	}
+	group("acquire", a.say("help.group_acquire"), a.capture(), a.importFiles(), a.attach())
+	group("look", a.say("help.group_look"), a.list(), a.cat())
+	group("find", a.say("help.group_find"), a.about(), a.diff(), a.report())
+	group("case", a.say("help.group_case"), a.initCase(), a.log(), a.stamp(), a.verify())
+	group("start", a.say("help.group_start"), a.demo(), a.doctor())
+
+	f := root.PersistentFlags()
+	f.StringVar(&a.settings.Case, "case", "", a.say("help.flag.case"))
+	f.BoolVar(&a.json, "json", false, a.say("help.flag.json"))
+	f.Var(new(langFlag), "lang", a.say("help.flag.lang"))
+	f.StringArrayVar(&a.settings.Authorities, "tsa", nil, a.say("help.flag.tsa"))
+	f.StringArrayVar(&a.settings.Roots, "tsa-root", nil, a.say("help.flag.tsa_root"))
+	f.StringVar(&a.settings.Zone, "zone", "", a.say("help.flag.zone"))
+	f.StringVar(&a.settings.Chromium, "chromium", "", a.say("help.flag.chromium"))
+	f.StringVar(&a.settings.Operator, "operator", "", a.say("help.flag.operator"))
+	_ = root.MarkPersistentFlagDirname("case")
+	_ = root.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions([]string{"en", "de"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = root.RegisterFlagCompletionFunc("tsa", cobra.FixedCompletions([]string{usecase.Local}, cobra.ShellCompDirectiveNoFileComp))
+	return root
+}
+
+// work is the body of a verb.
+type work func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error
+
+// verb makes a command whose first word of use names its help in the catalogue.
+func (a *app) verb(use string, args cobra.PositionalArgs, do work) *cobra.Command {
+	name, _, _ := strings.Cut(use, " ")
+	short := a.say("help.short." + name)
+	return &cobra.Command{
+		Use: use, Args: args, Short: short, Long: short + ".\n\n" + a.say("help.long."+name), Example: indent(a.say("help.example." + name)),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), do, args) },
+	}
+}
+
+func (a *app) run(ctx context.Context, do work, args []string) error {
+	a.started = true
+	a.fromEnvironment()
+	run, err := usecase.Start(a.settings, a.console)
+	if err != nil {
+		return err
+	}
+	out := present.NewPrinter(a.stdout, a.console, a.json)
+	err = do(ctx, run, out, args)
+	// The stamp comes before the last output: a closed pipe ends the program.
+	finished := run.Finish(ctx)
+	flushed := out.Flush()
+	if err != nil && finished != nil && !errors.Is(err, usecase.ErrUnstamped) {
+		a.console.Fail(finished)
+	}
+	return cmp.Or(err, flushed, finished)
+}
+
+func (a *app) fromEnvironment() {
+	s := &a.settings
+	s.Lang = a.lang
+	s.Case = cmp.Or(s.Case, os.Getenv("BEFUND_CASE"), "."+string(filepath.Separator)+"befund-case")
+	s.Operator = cmp.Or(s.Operator, os.Getenv("BEFUND_OPERATOR"))
+	if len(s.Authorities) == 0 {
+		s.Authorities = strings.Fields(strings.ReplaceAll(os.Getenv("BEFUND_TSA"), ",", " "))
+	}
+	if len(s.Roots) == 0 {
+		s.Roots = filepath.SplitList(os.Getenv("BEFUND_TSA_ROOT"))
+	}
+}
+
+func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }

@@ -1,0 +1,76 @@
+package present
+
+import (
+	"slices"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/usecase"
+	"github.com/befund/befund/internal/words"
+)
+
+type checkJSON struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+func (p *Printer) checks(checks []evidence.Check) []checkJSON {
+	out := make([]checkJSON, len(checks))
+	for i, c := range checks {
+		out[i] = checkJSON{c.Name, c.OK, c.Detail.In(p.lang)}
+	}
+	return out
+}
+
+func (p *Printer) checkLines(checks []evidence.Check) {
+	for _, c := range checks {
+		mark := p.say("show.ok")
+		if !c.OK {
+			mark = p.say("show.not_ok")
+		}
+		p.prose(pad(mark, 9), c.Detail.In(p.lang))
+	}
+}
+
+// Verified shows a verification.
+func (p *Printer) Verified(v *usecase.Verification) error {
+	p.warn(v.Warnings)
+	verdict := v.Verdict()
+	if p.json {
+		return p.object(struct {
+			OK       bool            `json:"ok"`
+			Verdict  usecase.Verdict `json:"verdict"`
+			Checks   []checkJSON     `json:"checks"`
+			Stamps   []stampJSON     `json:"stamps"`
+			Unlisted []string        `json:"unlisted"`
+			Warnings []string        `json:"warnings"`
+		}{verdict != usecase.Damaged, verdict, p.checks(v.Checks), p.stamps(v.Stamps), list(v.Unlisted), p.lang.All(slices.Concat(v.Reservations, v.Warnings))})
+	}
+	p.checkLines(v.Checks)
+	if len(v.Stamps) > 0 {
+		p.line()
+	}
+	for _, s := range v.Stamps {
+		p.stampLine("", s)
+	}
+	p.line()
+	p.prose("", p.say("show.verdict."+string(verdict), words.Text("path", v.Path)))
+	if verdict == usecase.Unattested {
+		for _, r := range v.Reservations {
+			p.prose("- ", r.In(p.lang))
+		}
+	}
+	return nil
+}
+
+// Doctor shows the checks of the set-up.
+func (p *Printer) Doctor(checks []evidence.Check, ok bool) error {
+	if p.json {
+		return p.object(struct {
+			OK     bool        `json:"ok"`
+			Checks []checkJSON `json:"checks"`
+		}{ok, p.checks(checks)})
+	}
+	p.checkLines(checks)
+	return nil
+}

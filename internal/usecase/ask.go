@@ -1,0 +1,145 @@
+package usecase
+
+import (
+	"context"
+	"time"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/capture"
+	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/when"
+	"github.com/befund/befund/internal/words"
+)
+
+// Ask is a question about a page, in the user's own words.
+type Ask struct {
+	// URL may be empty if Capture is set, and for the verbs that look at a whole case.
+	URL string
+	// At and Compare are dates.
+	At, Compare string
+	// Capture and Source narrow the choice of the capture.
+	Capture, Source string
+	Sources         Sources
+}
+
+// Sources say what to acquire before answering.
+type Sources struct {
+	// Live captures the page now, with these options.
+	Live    bool
+	Capture capture.Options
+	// Imports are files, and From says who supplied them.
+	Imports []string
+	From    string
+}
+
+// prepare reads a question and acquires what it asks for. All mistakes of wording are found before anything is acquired.
+func (r *Run) prepare(ctx context.Context, ask Ask) (finding.Question, error) {
+	q, err := r.question(ask)
+	if err != nil {
+		return q, usage(err)
+	}
+	if err := r.acquire(ctx, ask, &q); err != nil {
+		return q, err
+	}
+	if q.URL != "" || q.Capture == "" {
+		return q, nil
+	}
+	view, err := r.view(ctx)
+	if err != nil {
+		return q, err
+	}
+	named, err := view.Capture(ctx, q.Capture)
+	if q.URL = named.URL; q.Compare != nil {
+		q.Compare.URL = named.URL
+	}
+	return q, err
+}
+
+func (r *Run) question(ask Ask) (q finding.Question, err error) {
+	q.Source, q.Capture = ask.Source, ask.Capture
+	if ask.URL != "" {
+		typed, err := weburl.Parse(ask.URL)
+		if err != nil {
+			return q, err
+		}
+		q.URL, q.AnyScheme = typed.URL, typed.NoScheme
+		if ask.At == "" && ask.Capture == "" && !ask.Sources.Live {
+			if q.At, err = period(typed.Stamp, time.UTC); err != nil {
+				return q, err
+			}
+		}
+	}
+	switch {
+	case ask.Capture != "" && ask.At != "":
+		return q, words.Error("run.capture_and_at")
+	case ask.Sources.Live && ask.URL == "":
+		return q, words.Error("run.live_needs_url")
+	case ask.At != "":
+		if q.At, err = period(ask.At, r.zone); err != nil {
+			return q, err
+		}
+	}
+	if ask.Compare != "" {
+		q.Compare = &pick.Want{URL: q.URL, AnyScheme: q.AnyScheme, Source: q.Source}
+		q.Compare.At, err = period(ask.Compare, r.zone)
+	}
+	return q, err
+}
+
+func period(text string, zone *time.Location) (when.Period, error) {
+	if text == "" {
+		return when.Period{}, nil
+	}
+	return when.Parse(text, zone)
+}
+
+// acquire fails if any source does: an answer from fewer sources than were named would be another answer.
+func (r *Run) acquire(ctx context.Context, ask Ask, q *finding.Question) error {
+	if len(ask.Sources.Imports) > 0 {
+		if _, err := r.Import(ctx, ask.Sources.Imports, ask.Sources.From); err != nil {
+			return err
+		}
+	}
+	if ask.Sources.Live {
+		captured, err := r.Capture(ctx, []string{ask.URL}, ask.Sources.Capture)
+		if err != nil {
+			return err
+		}
+		if q.At.IsZero() && q.Capture == "" && q.Source == "" {
+			q.Live, q.Source, q.URL, q.AnyScheme = true, captured[0].Entry.ID, captured[0].Visit.URL, false
+		}
+		// The sooner the stamp, the closer it binds the time of a live capture.
+		return r.seal(ctx)
+	}
+	return nil
+}
+
+// look is [Run.prepare] for a verb that only reads. What was acquired is stamped before any output, which may be cut off.
+func (r *Run) look(ctx context.Context, ask Ask) (finding.Question, *evidence.View, error) {
+	q, err := r.prepare(ctx, ask)
+	if err == nil && !r.unanswered {
+		err = r.seal(ctx)
+	}
+	if err != nil {
+		return q, nil, err
+	}
+	view, err := r.view(ctx)
+	return q, view, err
+}
+
+// lookAtPage is [Run.look] for the verbs that need one page.
+func (r *Run) lookAtPage(ctx context.Context, ask Ask) (finding.Question, *evidence.View, error) {
+	if err := ask.namesPage(); err != nil {
+		return finding.Question{}, nil, err
+	}
+	return r.look(ctx, ask)
+}
+
+func (ask Ask) namesPage() error {
+	if ask.URL == "" && ask.Capture == "" {
+		return usage(words.Error("run.needs_url"))
+	}
+	return nil
+}

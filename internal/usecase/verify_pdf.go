@@ -1,0 +1,131 @@
+package usecase
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/evidence/stamp"
+	"github.com/befund/befund/internal/document"
+	"github.com/befund/befund/internal/pades"
+	"github.com/befund/befund/internal/pdf"
+	"github.com/befund/befund/internal/words"
+)
+
+// maxPDF is far above what any court's portal takes.
+const maxPDF = 1_000_000_000
+
+// verifyPDF checks a PDF's own timestamps and, if it is a report whose case is at hand, its place in that case.
+func (r *Run) verifyPDF(ctx context.Context, path string) (*Verification, error) {
+	data, err := readLimited(path, maxPDF)
+	if err != nil {
+		return nil, err
+	}
+	v, name := &Verification{Path: path}, words.Text("path", path)
+	ours := pdf.IsOurs(data)
+	claims, readable := pdf.ReadProperties(data)
+	file, err := pades.Read(data)
+	switch {
+	case err != nil && !ours:
+		return nil, words.Error("run.not_verifiable", name)
+	case err != nil:
+		v.fail("pdf", words.New("run.pdf_broken", words.Cause(err)))
+	case len(file.Stamps) > 0:
+		if err := r.checkSeals(v, path, file); err != nil {
+			return nil, err
+		}
+	case !ours:
+		return nil, words.Error("run.pdf_foreign", name)
+	case !readable || claims.Stamped:
+		v.fail("pdf", words.New("run.pdf_stamp_lost"))
+	}
+	if !readable {
+		return v, nil
+	}
+	dir, ok := r.caseOf(path, claims)
+	switch {
+	case ok:
+		return v, r.checkPlace(ctx, v, dir, claims, data)
+	case len(v.Checks) == 0:
+		return nil, words.Error("run.pdf_needs_case", name)
+	}
+	v.Warnings = append(v.Warnings, words.New("run.pdf_alone", words.Text("case", claims.CaseID)))
+	return v, nil
+}
+
+func (r *Run) checkSeals(v *Verification, path string, file *pades.File) error {
+	for _, seal := range file.Stamps {
+		for _, fault := range seal.Faults {
+			v.fail("pdf", fault)
+		}
+		result, err := stamp.Verify(seal.Token, seal.Covered(), r.trust, time.Now())
+		if err != nil {
+			return err
+		}
+		v.weighInSteps(evidence.Stamp{File: evidence.File{Path: path}, Result: result})
+	}
+	if file.Trailing > 0 {
+		v.fail("coverage", words.New("run.pdf_appended", words.Count("count", file.Trailing)))
+	} else if !v.damaged {
+		v.pass("coverage", words.New("run.pdf_covered"))
+	}
+	return nil
+}
+
+// caseOf finds a report's case: the one that it lies in, or the run's.
+func (r *Run) caseOf(path string, claims document.Properties) (string, bool) {
+	for _, dir := range []string{filepath.Join(filepath.Dir(path), ".."), r.settings.Case} {
+		var identity struct{ ID string }
+		data, err := readLimited(filepath.Join(dir, "case.json"), 1<<20)
+		if err == nil && json.Unmarshal(data, &identity) == nil && identity.ID == claims.CaseID {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+// checkPlace checks the case, that it has the head which the report prints, and that it lists this very file.
+func (r *Run) checkPlace(ctx context.Context, v *Verification, dir string, claims document.Properties, data []byte) error {
+	found, err := evidence.Verify(ctx, os.DirFS(dir), r.verifyOptions())
+	if err != nil {
+		return err
+	}
+	for _, c := range found.Checks {
+		if !c.OK {
+			v.fail(c.Name, c.Detail)
+		}
+	}
+	sum := sha256.Sum256(data)
+	entry, _ := found.Chain.Find(claims.ReportID)
+	filed := entry.FilesOf(evidence.RoleReport)
+	where, id := words.Text("dir", dir), words.Text("report", claims.ReportID)
+	switch {
+	case !slices.ContainsFunc(found.Chain, func(e evidence.Entry) bool { return e.SHA256 == claims.ChainHead }):
+		v.fail("case", words.New("run.head_absent", where, words.Text("head", claims.ChainHead)))
+	case len(filed) == 0:
+		v.fail("case", words.New("run.report_unlisted", where, id))
+	case filed[0].SHA256 != hex.EncodeToString(sum[:]):
+		v.fail("case", words.New("run.report_differs", where, id))
+	case found.Intact():
+		v.pass("case", words.New("run.report_listed", where, id, words.Count("entry", entry.Number)))
+	}
+	if len(v.Stamps) > 0 || v.damaged {
+		return nil
+	}
+	// A report without a stamp of its own has those of its entry.
+	for _, s := range found.Stamps {
+		if s.Entry >= entry.Number && (len(v.Stamps) == 0 || s.Entry == v.Stamps[0].Entry) {
+			v.weigh(s)
+		}
+	}
+	if len(v.Stamps) == 0 {
+		v.Reservations = append(v.Reservations, words.New("run.pending", words.Count("count", found.Pending)))
+	}
+	return nil
+}
