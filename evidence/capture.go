@@ -87,6 +87,8 @@ type Archived struct {
 	// Offset and Length are those of the archive's stored record, where its index gives them.
 	Offset int64 `json:"offset,omitempty"`
 	Length int64 `json:"length,omitempty"`
+	// AsShown is true if the archive served the body only as it shows it to visitors, and so may have rewritten it.
+	AsShown bool `json:"as_shown,omitempty"`
 	// DigestCheck is empty until the capture is held.
 	DigestCheck DigestCheck `json:"digest_check,omitempty"`
 }

@@ -17,7 +17,7 @@ import (
 
 // indexVersion changes with the schema, and with any change to how records are read. An index of another version is
 // rebuilt.
-const indexVersion = 1
+const indexVersion = 2
 
 // A row of files with no entry is a scan under way, or one that was cut off.
 const schema = `
@@ -28,6 +28,8 @@ CREATE TABLE files (
 	entry_sha256 TEXT,
 	acquisition TEXT,
 	source TEXT,
+	playback TEXT, -- of a fetch: what the addresses of the archive's captures begin with
+	dialect TEXT, -- NULL unless the file is a fetch
 	path TEXT UNIQUE
 );
 CREATE TABLE captures (
@@ -47,9 +49,20 @@ CREATE TABLE captures (
 	offset INTEGER NOT NULL,
 	length INTEGER NOT NULL,
 	extra TEXT, -- JSON: what few rows have
+	provenance TEXT, -- an archive's collection and files, one a line
+	until INTEGER, -- the entry from which a merged row stands for this one
 	PRIMARY KEY (file, number)
 ) WITHOUT ROWID;
 CREATE INDEX captures_by_key ON captures (urlkey, captured);
+CREATE TABLE queries (
+	file INTEGER NOT NULL,
+	number INTEGER NOT NULL,
+	kind TEXT NOT NULL,
+	urlkey TEXT NOT NULL, -- empty for a scope wider than one URL
+	query TEXT NOT NULL, -- JSON
+	PRIMARY KEY (file, number)
+) WITHOUT ROWID;
+CREATE INDEX queries_by_key ON queries (urlkey);
 CREATE TABLE cache (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 `
 

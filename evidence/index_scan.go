@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"database/sql"
 	"encoding/hex"
 	"io"
 	"net/http"
@@ -30,15 +31,24 @@ type scan struct {
 	batch    []row
 	revisits bool
 	secrets  int
+	fetch    fetchScan
 }
 
-func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, error) {
+// begin gives the scan its row of files, unless it goes on from an earlier run.
+func (s *scan) begin(ctx context.Context) error {
+	if s.file != 0 {
+		return nil
+	}
 	result, err := s.index.db.ExecContext(ctx, `INSERT INTO files (started) VALUES (?)`, time.Now().Unix())
 	if err == nil {
 		s.file, err = result.LastInsertId()
 	}
-	if err != nil {
-		return nil, indexError(err)
+	return indexError(err)
+}
+
+func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, error) {
+	if err := s.begin(ctx); err != nil {
+		return nil, err
 	}
 	var contents Contents
 	summary, err := warc.Scan(ctx, r, size, warc.Handler{
@@ -50,10 +60,16 @@ func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, e
 			}
 		},
 		Record: func(record *warc.Record) error {
+			// Any file can have the fields of a fetch. They count only in one that we made.
+			if s.action == ActionFetch {
+				return s.fetched(r, size, record)
+			}
 			if !isCapture(record) {
 				return nil
 			}
-			contents.Captures++
+			if contents.Captures++; record.Type == "revisit" {
+				contents.Revisits++
+			}
 			return s.add(s.row(record))
 		},
 	})
@@ -131,7 +147,7 @@ func (s *scan) flush() error {
 		return indexError(err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	insert, err := tx.Prepare(`INSERT INTO captures (file, ` + rowColumns + `) VALUES (?` + strings.Repeat(", ?", strings.Count(rowColumns, ",")+1) + `)`)
+	insert, err := tx.Prepare(insertRow)
 	if err != nil {
 		return indexError(err)
 	}
@@ -141,6 +157,9 @@ func (s *scan) flush() error {
 		}
 	}
 	s.batch = s.batch[:0]
+	if err := s.fetch.flush(tx, s.file); err != nil {
+		return indexError(err)
+	}
 	return indexError(tx.Commit())
 }
 
@@ -151,13 +170,27 @@ func (s *scan) adopt(entry Entry, f File) error {
 			return indexError(err)
 		}
 	}
-	result, err := s.index.db.Exec(`UPDATE OR IGNORE files SET entry = ?, entry_sha256 = ?, acquisition = ?, source = ?, path = ? WHERE id = ?`,
-		entry.Number, entry.SHA256, entry.ID, entry.Source, f.Path, s.file)
+	tx, err := s.index.db.Begin()
 	if err != nil {
 		return indexError(err)
 	}
-	n, err := result.RowsAffected()
-	s.adopted = n == 1
+	defer func() { _ = tx.Rollback() }()
+	result, err := tx.Exec(`UPDATE OR IGNORE files SET entry = ?, entry_sha256 = ?, acquisition = ?, source = ?, path = ?, playback = ?, dialect = ? WHERE id = ?`,
+		entry.Number, entry.SHA256, entry.ID, entry.Source, f.Path, s.fetch.playback,
+		sql.Null[string]{V: string(s.fetch.dialect), Valid: s.action == ActionFetch}, s.file)
+	if err != nil {
+		return indexError(err)
+	}
+	if n, err := result.RowsAffected(); n != 1 {
+		return indexError(err)
+	}
+	if s.action == ActionFetch {
+		if err := mergeFile(tx, s.file, entry); err != nil {
+			return indexError(err)
+		}
+	}
+	err = tx.Commit()
+	s.adopted = err == nil
 	return indexError(err)
 }
 
@@ -170,6 +203,6 @@ func (s *scan) abandon() {
 
 // forget removes the file first: without it no view sees the rows, however far their removal gets.
 func (ix *index) forget(file int64) error {
-	_, err := ix.db.Exec(`DELETE FROM files WHERE id = ?; DELETE FROM captures WHERE file = ?`, file, file)
+	_, err := ix.db.Exec(`DELETE FROM files WHERE id = ?; DELETE FROM captures WHERE file = ?; DELETE FROM queries WHERE file = ?`, file, file, file)
 	return indexError(err)
 }

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"database/sql"
 	"os"
 	"time"
 
@@ -18,6 +19,7 @@ type indexed struct {
 	entry       int
 	entrySHA256 string
 	path        string
+	fetch       bool
 }
 
 // sync makes the index hold exactly the record files of chain. Rows of later entries are left alone.
@@ -38,6 +40,11 @@ func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
 		switch {
 		case ok && f.entry == e.Number && f.entrySHA256 == e.SHA256:
 			have[f.path] = true
+		case f.fetch && (ok || f.entry <= len(chain)):
+			if err := ix.forgetFetches(f.entry); err != nil {
+				return err
+			}
+			return c.sync(ctx, ix, chain)
 		case ok, f.entry > 0 && f.entry <= len(chain), f.entry == 0 && time.Since(time.Unix(f.started, 0)) > deadScan:
 			if err := ix.forget(f.id); err != nil {
 				return err
@@ -56,8 +63,49 @@ func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
 	return nil
 }
 
+// forgetFetches removes the fetches from an entry on, since each may have been merged with those before it.
+func (ix *index) forgetFetches(entry int) error {
+	tx, err := ix.db.Begin()
+	if err != nil {
+		return indexError(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	const fetches = `(SELECT id FROM files WHERE entry >= ?1 AND dialect IS NOT NULL)`
+	for _, statement := range []string{
+		`DELETE FROM captures WHERE file IN ` + fetches, `DELETE FROM queries WHERE file IN ` + fetches,
+		`DELETE FROM files WHERE id IN ` + fetches, `UPDATE captures SET until = NULL WHERE until >= ?1`,
+	} {
+		if _, err := tx.Exec(statement, entry); err != nil {
+			return indexError(err)
+		}
+	}
+	return indexError(tx.Commit())
+}
+
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// filesUntil returns the files of the entries up to the given one.
+func filesUntil(db querier, entry int) (map[int64]*indexedFile, error) {
+	rows, err := db.Query(`SELECT id, acquisition, source, path, playback, coalesce(dialect, '') FROM files WHERE entry <= ?`, entry)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	files := map[int64]*indexedFile{}
+	for rows.Next() {
+		var f indexedFile
+		if err := rows.Scan(&f.id, &f.acquisition, &f.source, &f.path, &f.playback, &f.dialect); err != nil {
+			return nil, err
+		}
+		files[f.id] = &f
+	}
+	return files, rows.Err()
+}
+
 func (ix *index) files(ctx context.Context) ([]indexed, error) {
-	rows, err := ix.db.QueryContext(ctx, `SELECT id, started, coalesce(entry, 0), coalesce(entry_sha256, ''), coalesce(path, '') FROM files`)
+	rows, err := ix.db.QueryContext(ctx, `SELECT id, started, coalesce(entry, 0), coalesce(entry_sha256, ''), coalesce(path, ''), dialect IS NOT NULL FROM files`)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +113,7 @@ func (ix *index) files(ctx context.Context) ([]indexed, error) {
 	var files []indexed
 	for rows.Next() {
 		var f indexed
-		if err := rows.Scan(&f.id, &f.started, &f.entry, &f.entrySHA256, &f.path); err != nil {
+		if err := rows.Scan(&f.id, &f.started, &f.entry, &f.entrySHA256, &f.path, &f.fetch); err != nil {
 			return nil, err
 		}
 		files = append(files, f)

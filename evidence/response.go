@@ -13,6 +13,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/befund/befund/internal/archive"
 	"github.com/befund/befund/internal/httpmsg"
 	"github.com/befund/befund/internal/warc"
 	"github.com/befund/befund/internal/words"
@@ -23,6 +24,9 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 	r, err := v.row(ctx, c.ID)
 	if err != nil {
 		return nil, err
+	}
+	if r.flags.has(flagArchived) {
+		return v.c.openArchived(r)
 	}
 	originals := &originals{view: v}
 	if c, err = originals.resolve(ctx, r); err != nil {
@@ -53,6 +57,27 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 	return body.response(c.Status, revisitHeader(r, own.header, body.header))
 }
 
+// openArchived hands out the origin's response that an archive's reply holds.
+func (c *Case) openArchived(r row) (*Response, error) {
+	if !r.flags.has(flagServed) {
+		return nil, words.Error("archive.not_held", words.Text("capture", r.id()), words.Text("archive", r.in.source))
+	}
+	rec, err := c.openRecord(r)
+	if err != nil {
+		return nil, err
+	}
+	if r.in.dialect != archive.CommonCrawl {
+		return rec.response(r.status, archive.OriginHeader(r.in.dialect, rec.target, rec.header))
+	}
+	_, message, err := innerRecord(rec.payload, r.url)
+	if err != nil {
+		rec.close()
+		return nil, rec.mismatch(err)
+	}
+	rec.header, rec.notes, rec.payload = message.Header, message.Notes, message.Payload
+	return rec.response(r.status, rec.header)
+}
+
 // revisitHeader gives a revisit without full headers those of its original. The original's Date stays behind: it
 // speaks of another fetch.
 func revisitHeader(r row, own, original http.Header) http.Header {
@@ -72,17 +97,18 @@ func revisitHeader(r row, own, original http.Header) http.Header {
 type record struct {
 	row     row
 	file    *os.File
+	target  string // the record's own URL
 	header  http.Header
 	payload func() (io.ReadCloser, error)
 	notes   []Message
 }
 
 func (c *Case) openRecord(r row) (*record, error) {
-	file, err := os.Open(c.path(r.path))
+	file, err := os.Open(c.path(r.in.path))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, damaged(words.New("case.file_missing", words.Text("path", r.path)))
+		return nil, damaged(words.New("case.file_missing", words.Text("path", r.in.path)))
 	} else if err != nil {
-		return nil, unreadable(r.path, err)
+		return nil, unreadable(r.in.path, err)
 	}
 	rec := &record{row: r, file: file, header: http.Header{}}
 	if err := rec.readHead(); err != nil {
@@ -120,6 +146,7 @@ func (rec *record) readHead() error {
 		return err
 	}
 	message.Method = rec.row.extra.Method
+	rec.target = strings.Trim(fields.Get("WARC-Target-URI"), "<>")
 	rec.header, rec.notes, rec.payload = message.Header, message.Notes, message.Payload
 	return nil
 }
@@ -145,9 +172,9 @@ func (rec *record) close() { _ = rec.file.Close() }
 // mismatch is the error for a record that could be read when it was indexed, and now cannot.
 func (rec *record) mismatch(err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
-		return unreadable(rec.row.path, err)
+		return unreadable(rec.row.in.path, err)
 	}
-	return damaged(words.New("case.record_changed", words.Text("capture", rec.row.id()), words.Text("path", rec.row.path)))
+	return damaged(words.New("case.record_changed", words.Text("capture", rec.row.id()), words.Text("path", rec.row.in.path)))
 }
 
 // checkedPayload compares a payload with its row once it has been read to its end.

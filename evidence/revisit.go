@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -48,7 +49,7 @@ func referenceOf(r row) reference {
 // resolve returns a row's capture, completed from its original if it is a revisit.
 func (o *originals) resolve(ctx context.Context, r row) (Capture, error) {
 	c := r.capture()
-	if !c.Revisit {
+	if !r.flags.has(flagRevisit) {
 		return c, nil
 	}
 	if r.flags.has(flagHTTP) && slices.Contains(emptyDigests, referenceOf(r).digest) {
@@ -87,10 +88,13 @@ func (o *originals) find(ctx context.Context, r row) (*row, error) {
 	return found, err
 }
 
+// notArchived keeps an archive's copy from completing a file's revisit, which would mix two sources in one capture.
+var notArchived = ` AND flags & ` + strconv.Itoa(int(flagArchived)) + ` = 0`
+
 // original tries the record that is named before any other with the same digest.
 func (v *View) original(ctx context.Context, ref reference, depth int) (*row, error) {
 	for _, q := range ref.queries() {
-		for r, err := range v.rows(ctx, q.ending, q.args...) {
+		for r, err := range v.rows(ctx, notArchived+q.ending, q.args...) {
 			switch {
 			case err != nil:
 				return nil, err

@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,9 @@ type View struct {
 	c     *Case
 	index *index
 	chain Chain
+	files map[int64]*indexedFile
+	// drafts are the files of a [Preview], whose rows are not yet merged.
+	drafts []int64
 }
 
 // View returns the case as it stands now, through its index. It is valid until the case is closed.
@@ -75,7 +79,11 @@ func (v *View) Latest(ctx context.Context) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &View{c: v.c, index: v.index, chain: chain}, nil
+	files, err := filesUntil(v.index.db, len(chain))
+	if err != nil {
+		return nil, indexError(err)
+	}
+	return &View{c: v.c, index: v.index, chain: chain, files: files}, nil
 }
 
 // Until returns the view as it stood at an earlier entry.
@@ -83,7 +91,7 @@ func (v *View) Until(entry int) (*View, error) {
 	if entry < 1 || entry > len(v.chain) {
 		return nil, words.Error("case.no_such_entry", words.Count("number", entry), words.Count("last", len(v.chain)))
 	}
-	return &View{c: v.c, index: v.index, chain: v.chain[:entry:entry]}, nil
+	return &View{c: v.c, index: v.index, chain: v.chain[:entry:entry], files: v.files}, nil
 }
 
 // Chain returns the entries that the view covers.
@@ -108,7 +116,7 @@ func (v *View) List(ctx context.Context, filter Filter) iter.Seq2[Capture, error
 		args = append(args, weburl.Key(filter.URL))
 	}
 	if filter.Source != "" {
-		where.WriteString(` AND ? IN (source, acquisition)`)
+		where.WriteString(` AND source IN (SELECT source FROM files WHERE ? IN (source, acquisition))`)
 		args = append(args, filter.Source)
 	}
 	if filter.Revisits {
@@ -118,6 +126,9 @@ func (v *View) List(ctx context.Context, filter Filter) iter.Seq2[Capture, error
 	return func(yield func(Capture, error) bool) {
 		originals := originals{view: v}
 		for r, err := range v.rows(ctx, where.String()+` ORDER BY urlkey, captured, entry, number`, args...) {
+			if err == nil && filter.Source != "" && filter.Source != r.in.source && filter.Source != r.in.acquisition {
+				continue
+			}
 			var c Capture
 			if err == nil {
 				c, err = originals.resolve(ctx, r)
@@ -139,7 +150,9 @@ func (v *View) Captures(ctx context.Context, url string) ([]Capture, error) {
 		if err != nil {
 			return nil, err
 		}
-		captures = append(captures, c)
+		if c.Dated() {
+			captures = append(captures, c)
+		}
 	}
 	return captures, nil
 }
@@ -153,27 +166,65 @@ func (v *View) Capture(ctx context.Context, id string) (Capture, error) {
 	return (&originals{view: v}).resolve(ctx, r)
 }
 
+// row finds the row that gave a capture its ID, and from there the one that stands for it now.
 func (v *View) row(ctx context.Context, id string) (row, error) {
+	unknown := words.Error("case.no_such_capture", words.Text("capture", id))
 	acquisition, place, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(id)), "-")
-	number, _ := strconv.ParseInt(place, 10, 64)
-	for r, err := range v.rows(ctx, ` AND file IN (SELECT id FROM files WHERE acquisition = ?) AND number = ?`, acquisition, number) {
-		return r, err
+	recordText, lineText, inReply := strings.Cut(place, ".")
+	record, err := strconv.ParseInt(recordText, 10, lineBits)
+	line, lineErr := strconv.ParseUint(lineText, 10, lineBits)
+	if err != nil || inReply && (lineErr != nil || line == 0) {
+		return row{}, unknown
 	}
-	return row{}, words.Error("case.no_such_capture", words.Text("capture", id))
+	for _, f := range v.files {
+		number := record
+		if f.dialect != "" {
+			number = record<<lineBits | int64(line)
+		}
+		if f.acquisition != acquisition || inReply && f.dialect == "" {
+			continue
+		}
+		found, err := collect(readRows(ctx, v.index.db, v.files, v.filesSeen()+` AND file = ? AND number = ?`, f.id, number))
+		if err == nil && len(found) == 1 && found[0].flags.has(flagArchived) {
+			first := found[0]
+			found, err = v.merged(ctx, ` AND urlkey = ? AND captured = ?`, first.urlkey, first.captured.UnixMicro())
+			found = slices.DeleteFunc(found, func(r row) bool { return r.id() != first.id() })
+		}
+		if err != nil {
+			return row{}, err
+		} else if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return row{}, unknown
 }
 
-// rows runs selectRows with the given ending.
+// filesSeen is the condition on files that the view covers.
+func (v *View) filesSeen() string {
+	condition := `entry <= ` + strconv.Itoa(len(v.chain))
+	for _, file := range v.drafts {
+		condition += ` OR file = ` + strconv.FormatInt(file, 10)
+	}
+	return `(` + condition + `)`
+}
+
+// rows yields the view's rows. The ending begins with " AND" or " ORDER", and its arguments are numbered from 2.
 func (v *View) rows(ctx context.Context, ending string, args ...any) iter.Seq2[row, error] {
+	return readRows(ctx, v.index.db, v.files, v.filesSeen()+` AND (until IS NULL OR until > ?1)`+ending, append([]any{len(v.chain)}, args...)...)
+}
+
+func readRows(ctx context.Context, db querier, files map[int64]*indexedFile, condition string, args ...any) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
 		// With a context that can end, the driver starts a goroutine for every row.
-		rows, err := v.index.db.Query(selectRows+ending, append([]any{len(v.chain)}, args...)...)
+		rows, err := db.Query(selectRows+condition, args...)
 		if err != nil {
 			yield(row{}, indexError(err))
 			return
 		}
 		defer rows.Close()
+		reader := newRowReader(files)
 		for rows.Next() {
-			r, err := scanRow(rows)
+			r, err := reader.read(rows)
 			if err = indexError(err); ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
@@ -185,4 +236,15 @@ func (v *View) rows(ctx context.Context, ending string, args ...any) iter.Seq2[r
 			yield(row{}, indexError(err))
 		}
 	}
+}
+
+func collect(rows iter.Seq2[row, error]) ([]row, error) {
+	var all []row
+	for r, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, r)
+	}
+	return all, nil
 }

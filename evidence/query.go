@@ -1,0 +1,196 @@
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/befund/befund/internal/weburl"
+	"github.com/befund/befund/internal/words"
+)
+
+// Scope is what an archive's index is asked for.
+type Scope struct {
+	URL string `json:"url"`
+	// Match is empty for the URL alone.
+	Match Match `json:"match,omitempty"`
+	// From and To are inclusive, and zero for no bound.
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	// Limit, if not 0, asks only for that many first rows, or last ones if it is negative.
+	Limit int `json:"limit,omitempty"`
+}
+
+// Match widens a scope beyond one URL.
+type Match string
+
+// The wider scopes.
+const (
+	MatchPrefix Match = "prefix" // every URL that begins with it
+	MatchDomain Match = "domain" // every URL of its host and that host's subdomains
+)
+
+// Covers reports whether a whole answer for s also answers other.
+func (s Scope) Covers(other Scope) bool {
+	if s.Limit != 0 {
+		return s.Limit == other.Limit && s.Match == other.Match && s.From.Equal(other.From) && s.To.Equal(other.To) &&
+			weburl.Key(s.URL) == weburl.Key(other.URL)
+	}
+	wideEnough := s.Match == MatchDomain || s.Match == other.Match || other.Match == ""
+	return wideEnough && s.reaches(weburl.Key(other.URL)) &&
+		(s.From.IsZero() || !other.From.Before(s.From)) && (s.To.IsZero() || !other.To.IsZero() && !other.To.After(s.To))
+}
+
+// reaches reports whether a URL key lies in the scope.
+func (s Scope) reaches(key string) bool {
+	own := weburl.Key(s.URL)
+	switch s.Match {
+	case MatchPrefix:
+		// A key has no trailing slash, but archives keep that of a prefix.
+		if strings.HasSuffix(s.URL, "/") && !strings.HasSuffix(own, "/") {
+			return strings.HasPrefix(key, own+"/")
+		}
+		return strings.HasPrefix(key, own)
+	case MatchDomain:
+		host, _, _ := strings.Cut(own, ")")
+		return strings.HasPrefix(key, host+")") || strings.HasPrefix(key, host+",")
+	}
+	return key == own
+}
+
+// Query is one thing that a web archive was asked, and how that ended. The replies are in the same acquisition.
+type Query struct {
+	Kind    QueryKind `json:"kind"`
+	Archive string    `json:"archive"`
+	Scope
+	// At is the capture time that playback was asked for.
+	At time.Time `json:"at,omitzero"`
+	// Asked is by the workstation's clock.
+	Asked   time.Time `json:"asked"`
+	Outcome Outcome   `json:"outcome"`
+	// Reason is the cause of a failure or of an incomplete answer.
+	Reason Message `json:"reason,omitzero"`
+	// Rows counts an index's readable rows, duplicates included, and Malformed the others.
+	Rows      int `json:"rows,omitempty"`
+	Malformed int `json:"malformed,omitempty"`
+	// Finished is true if asking again would bring nothing more, unless the archive has changed.
+	Finished bool `json:"finished"`
+	// Resume is where an unfinished listing can be taken up.
+	Resume string `json:"resume,omitempty"`
+	// Served is the time of the capture that playback gave, or that the archive made on request. Link is its address.
+	Served time.Time `json:"served,omitzero"`
+	Link   string    `json:"link,omitempty"`
+	// Screenshot is the address of the picture that the archive took on request.
+	Screenshot string `json:"screenshot,omitempty"`
+	// Acquisition is set once the query is in a case.
+	Acquisition string `json:"acquisition,omitempty"`
+}
+
+// QueryKind says what was asked for.
+type QueryKind string
+
+// The kinds.
+const (
+	QueryIndex    QueryKind = "index"    // which captures the archive has
+	QueryPlayback QueryKind = "playback" // the capture nearest to a time
+	QuerySave     QueryKind = "save"     // that the archive capture the URL now
+)
+
+// Outcome is how a query ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Answered   Outcome = "answered"    // rows were listed, or a capture was served or made
+	NoCaptures Outcome = "no-captures" // the archive said that it has none
+	Excluded   Outcome = "excluded"    // the archive withholds the URL
+	Failed     Outcome = "failed"      // the archive's own error, or no reply; it says nothing about captures
+	Incomplete Outcome = "incomplete"  // some of the answer came, but not all
+)
+
+var queryMessages = map[QueryKind]string{QueryIndex: "archive.index.", QueryPlayback: "archive.playback.", QuerySave: "archive.save."}
+
+// Message says in a sentence what was asked and what came of it.
+func (q Query) Message() Message {
+	url := q.URL
+	switch q.Match {
+	case MatchPrefix:
+		url += "*"
+	case MatchDomain:
+		_, rest, _ := strings.Cut(url, "://")
+		host, _, _ := strings.Cut(rest, "/")
+		url = "*." + host
+	}
+	m := words.New(queryMessages[q.Kind]+string(q.Outcome), words.Text("archive", q.Archive), words.Text("url", url),
+		words.Time("asked", q.Asked), words.Part("reason", q.Reason), words.Count("count", q.Rows),
+		words.Time("served", q.Served), words.Text("link", q.Link))
+	query, from, to := words.Part("query", m), words.Time("from", q.From), words.Time("to", q.To)
+	switch {
+	case q.From.IsZero() && q.To.IsZero():
+		return m
+	case q.From.IsZero():
+		return words.New("archive.within.until", query, to)
+	case q.To.IsZero():
+		return words.New("archive.within.since", query, from)
+	}
+	return words.New("archive.within.period", query, from, to)
+}
+
+// Queries returns what archives were asked about a URL, alone or as part of a wider scope, oldest first. With no URL
+// it returns all index queries.
+func (v *View) Queries(ctx context.Context, url string) ([]Query, error) {
+	where, args := `kind = ?`, []any{QueryIndex}
+	key := weburl.Key(url)
+	if url != "" {
+		where, args = `urlkey IN (?, '')`, []any{key}
+	}
+	rows, err := v.index.db.QueryContext(ctx, `SELECT file, query FROM queries CROSS JOIN files ON files.id = file WHERE `+
+		v.filesSeen()+` AND `+where+` ORDER BY entry IS NULL, entry, file, number`, args...)
+	if err != nil {
+		return nil, indexError(err)
+	}
+	defer rows.Close()
+	var queries []Query
+	for rows.Next() {
+		var q Query
+		var file int64
+		var data []byte
+		if err := rows.Scan(&file, &data); err != nil {
+			return nil, indexError(err)
+		}
+		if err := json.Unmarshal(data, &q); err != nil {
+			return nil, indexError(err)
+		}
+		if q.Acquisition = v.files[file].acquisition; url == "" || q.reaches(key) {
+			queries = append(queries, q)
+		}
+	}
+	return queries, indexError(rows.Err())
+}
+
+// Listings returns the index queries that a listing of the scope rests on: for each archive and scope the newest, and
+// an older whole answer if the newest is not whole. A listing is whole only if each has the outcome Answered or
+// NoCaptures. A scope without a URL is the whole case.
+func (v *View) Listings(ctx context.Context, scope Scope) ([]Query, error) {
+	url := scope.URL
+	if scope.Match != "" {
+		url = ""
+	}
+	all, err := v.Queries(ctx, url)
+	var kept []Query
+	for _, q := range slices.Backward(all) {
+		overlaps := scope.URL == "" || q.reaches(weburl.Key(scope.URL)) || scope.reaches(weburl.Key(q.URL))
+		replaced := slices.ContainsFunc(kept, func(later Query) bool {
+			return later.Archive == q.Archive && later.Covers(q.Scope) && (later.whole() || !q.whole())
+		})
+		if q.Kind == QueryIndex && q.Limit == 0 && overlaps && !replaced {
+			kept = append(kept, q)
+		}
+	}
+	slices.Reverse(kept)
+	return kept, err
+}
+
+func (q Query) whole() bool { return q.Outcome == Answered || q.Outcome == NoCaptures }
