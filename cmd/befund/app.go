@@ -39,6 +39,9 @@ func (a *app) root() *cobra.Command {
 	a.localise(root)
 	group := func(id, title string, verbs ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, make := range registered[id] {
+			verbs = append(verbs, make(a))
+		}
 		for _, verb := range verbs {
 			verb.GroupID = id
 			root.AddCommand(verb)
@@ -63,6 +66,17 @@ func (a *app) root() *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions([]string{"en", "de"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = root.RegisterFlagCompletionFunc("tsa", cobra.FixedCompletions([]string{usecase.Local}, cobra.ShellCompDirectiveNoFileComp))
 	return root
+}
+
+// registered holds further verbs by their group.
+var registered = map[string][]func(*app) *cobra.Command{}
+
+// verbOf is [app.verb] with the help under PREFIX+"short", "long" and "example".
+func (a *app) verbOf(prefix, use string, args cobra.PositionalArgs, do work) *cobra.Command {
+	cmd := a.verb(use, args, do)
+	cmd.Short = a.say(prefix + "short")
+	cmd.Long, cmd.Example = cmd.Short+".\n\n"+a.say(prefix+"long"), indent(a.say(prefix+"example"))
+	return cmd
 }
 
 // work is the body of a verb.

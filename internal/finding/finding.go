@@ -68,34 +68,6 @@ func (f *Findings) Pages() []*Page {
 	return []*Page{f.Page, f.Other}
 }
 
-// Change is a comparison on its own, with how each side was chosen.
-type Change struct {
-	*diff.Result
-	Warnings []words.Message
-}
-
-// Compare finds what changed from one version to another, in the order given.
-func Compare(ctx context.Context, r evidence.Reader, from, to pick.Want) (*Change, error) {
-	var change Change
-	var roots [2]evidence.Capture
-	for i, want := range []pick.Want{from, to} {
-		choice, err := pick.Root(ctx, r, want)
-		if err != nil {
-			return nil, err
-		}
-		roots[i], change.Warnings = choice.Root, append(change.Warnings, choice.Notes...)
-	}
-	if roots[0].ID == roots[1].ID {
-		change.Warnings = append(change.Warnings, sameCapture(roots[0]))
-	}
-	var err error
-	if change.Result, err = diff.Captures(ctx, r, roots[0], roots[1]); err != nil {
-		return nil, err
-	}
-	change.Warnings = append(change.Warnings, change.Notes...)
-	return &change, nil
-}
-
 func sameCapture(c evidence.Capture) words.Message {
 	return words.New("finding.same_capture", words.Text("capture", c.ID), words.Time("captured", c.Captured))
 }

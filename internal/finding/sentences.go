@@ -1,10 +1,7 @@
 package finding
 
 import (
-	"strings"
-
 	"github.com/befund/befund/coherence"
-	"github.com/befund/befund/diff"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -54,27 +51,4 @@ func (p *Page) allInLoad() bool {
 		}
 	}
 	return true
-}
-
-// Changed sums up a comparison as a bound: it speaks of two captures, not of the time between them.
-func Changed(d *diff.Result) words.Message {
-	from, to := words.Time("from", d.From.Capture.Captured), words.Time("to", d.To.Capture.Captured)
-	switch {
-	case d.From.Capture.ID == d.To.Capture.ID:
-		return sameCapture(d.From.Capture)
-	case d.Changed:
-		return words.New("finding.changed", from, to, words.Count("added", countWords(d.Added)), words.Count("removed", countWords(d.Removed)))
-	case d.Qualified:
-		return words.New("finding.unchanged_qualified", from, to)
-	case d.SameBytes:
-		return words.New("finding.identical", from, to)
-	}
-	return words.New("finding.unchanged", from, to)
-}
-
-func countWords(runs []string) (n int) {
-	for _, run := range runs {
-		n += len(strings.Fields(run))
-	}
-	return n
 }

@@ -2,22 +2,12 @@ package usecase
 
 import (
 	"context"
-	"iter"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/finding"
 	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/words"
 )
-
-// List yields the captures of a URL, or of the whole case.
-func (r *Run) List(ctx context.Context, ask Ask) (iter.Seq2[evidence.Capture, error], error) {
-	q, view, err := r.look(ctx, ask)
-	if err != nil {
-		return nil, err
-	}
-	return view.List(ctx, evidence.Filter{URL: q.URL, Source: ask.Source}), nil
-}
 
 // Cat opens the body of a page. The caller closes it.
 func (r *Run) Cat(ctx context.Context, ask Ask) (pick.Choice, *evidence.Response, error) {
@@ -49,16 +39,4 @@ func (r *Run) About(ctx context.Context, ask Ask) (*finding.Page, error) {
 		return nil, err
 	}
 	return finding.About(ctx, view, &renderings{run: r, chain: view.Chain(), cached: true}, q.Want)
-}
-
-// Diff compares the version at ask.Compare with the one at ask.At, or with the newest.
-func (r *Run) Diff(ctx context.Context, ask Ask) (*finding.Change, error) {
-	if ask.Compare == "" {
-		return nil, usage(words.Error("run.needs_from"))
-	}
-	q, view, err := r.lookAtPage(ctx, ask)
-	if err != nil {
-		return nil, err
-	}
-	return finding.Compare(ctx, view, *q.Compare, q.Want)
 }
