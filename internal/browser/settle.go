@@ -70,13 +70,16 @@ func (t *Tab) activity(log *proxy.Log) activity {
 	return activity{t.front.loading, busy, changes + t.traffic.changes}
 }
 
+// nextPaint allows for a document that forbids scripts, which would never call back.
+const nextPaint = `matchMedia('(scripting: none)').matches || new Promise(done => requestAnimationFrame(done))`
+
 // nextTimer lets a frame be painted, and returns how long it is until the next short timer of any document or worker.
 func (t *Tab) nextTimer(ctx context.Context) time.Duration {
-	// A document that forbids scripts never calls back, and a busy worker never answers.
+	// A busy worker never answers.
 	ctx, cancel := context.WithTimeout(ctx, shortTimer)
 	defer cancel()
 	if frames := t.Frames(); len(frames) > 0 {
-		_ = frames[0].evaluate(ctx, `new Promise(done => requestAnimationFrame(() => done()))`, nil)
+		_ = frames[0].evaluate(ctx, nextPaint, nil)
 	}
 	var answers []pending
 	t.mu.Lock()

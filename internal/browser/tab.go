@@ -271,8 +271,13 @@ func (t *Tab) FollowPopup() bool {
 func (t *Tab) Halt() {
 	s := t.window().session
 	post(s, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	post(s, runtime.TerminateExecution, cdp.Empty{})
 	post(s, page.StopLoading, cdp.Empty{})
+	// Breaking into a running script can crash the tab, so it is kept for a page that does not answer.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if do(ctx, s, page.GetFrameTree, cdp.Empty{}) != nil {
+		post(s, runtime.TerminateExecution, cdp.Empty{})
+	}
 }
 
 // Lost is closed when the browser has gone.

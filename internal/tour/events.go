@@ -5,6 +5,7 @@ import (
 
 	"github.com/befund/befund/internal/browser"
 	"github.com/befund/befund/internal/visit"
+	"github.com/befund/befund/internal/weburl"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -32,7 +33,7 @@ type message struct {
 func (t *Tour) onEvent(e browser.Event) {
 	t.mu.Lock()
 	t.counts[e.Kind]++
-	n, attended, opened := t.counts[e.Kind], t.examiner, len(t.visit.Actions) > 0
+	n, attended := t.counts[e.Kind], t.examiner
 	t.mu.Unlock()
 	// logged notes a page's action, and ends the visit when there are too many of the kind.
 	logged := func(limit int, kind string, detail words.Message, storm error) {
@@ -44,7 +45,7 @@ func (t *Tour) onEvent(e browser.Event) {
 	}
 	switch e.Kind {
 	case browser.Navigated:
-		if opened && e.URL != t.plan.URL || n > 1 {
+		if n > 1 || weburl.Compare(t.plan.URL, e.URL) != weburl.Exact {
 			logged(maxNavigations, "arrive", words.New("capture.act.arrive", words.Text("url", e.URL)), nil)
 		}
 	case browser.Dialog:

@@ -1,7 +1,6 @@
 package tour
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"time"
@@ -10,9 +9,6 @@ import (
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
 )
-
-// maxStretch is how much taller the window may be made for a page that scrolls inside a box.
-const maxStretch = 15_000
 
 // sight is what the tour remembers of its looks at the page.
 type sight struct {
@@ -76,56 +72,14 @@ func (t *Tour) look(stage, label string) {
 	view := visit.View{
 		Stage: stage, Label: label, Time: time.Now().UTC(), URL: at.URL, RootURL: at.RootURL, Title: snapshot.Title, After: t.actions(),
 	}
-	t.seen.content, t.seen.actions, t.seen.requests = contentOf(snapshot), view.After, requests
-	t.seen.closedShadows = snapshot.ClosedShadows
 	picture := t.picture(ctx)
+	t.seen.content, t.seen.actions, t.seen.requests = contentOf(snapshot), t.actions(), requests
+	t.seen.closedShadows = snapshot.ClosedShadows
 	view.Width, view.Height = picture.Width, picture.Height
 	t.edit(func(v *visit.Visit) {
 		v.Views = append(v.Views, view)
 		v.Artefacts = append(v.Artefacts, artefacts(stage, snapshot, picture)...)
 	})
-}
-
-func (t *Tour) picture(ctx context.Context) browser.Picture {
-	if hidden := t.survey(); hidden > 0 && t.Tab.Stretch(ctx, min(hidden, maxStretch)) == nil {
-		t.Note(words.New("browser.stretched"))
-		if hidden > maxStretch {
-			t.Lacks(words.New("browser.box_cut", words.Count("limit", maxStretch)))
-		}
-		_ = t.settle(t.budget.Work, briefly)
-		defer func() { _ = t.Tab.Stretch(ctx, 0) }()
-	}
-	picture, err := t.Tab.Screenshot(ctx)
-	if err != nil {
-		t.Lacks(words.New("browser.no_picture", words.Cause(err)))
-	}
-	if picture.Height > browser.MaxHeight {
-		t.Lacks(words.New("browser.too_tall", words.Count("size", picture.Height), words.Count("limit", browser.MaxHeight)))
-	}
-	if picture.Width > browser.MaxWidth {
-		t.warn(words.New("browser.too_wide", words.Count("size", picture.Width), words.Count("limit", browser.MaxWidth)))
-	}
-	return picture
-}
-
-// survey notes the page's icons, and returns how many pixels of its main box are scrolled out of sight.
-func (t *Tour) survey() int {
-	var found struct {
-		Icons  []string
-		Hidden int
-	}
-	if frames := t.Tab.Frames(); len(frames) > 0 {
-		ctx, cancel := context.WithTimeout(t.budget.Finish, 5*time.Second)
-		defer cancel()
-		_ = frames[0].Call(ctx, &found, "befund.survey")
-	}
-	if t.seen.icons == nil {
-		t.seen.icons = map[string]bool{}
-	}
-	for _, icon := range found.Icons {
-		t.seen.icons[icon] = true
-	}
-	return found.Hidden
 }
 
 func artefacts(stage string, snapshot browser.Snapshot, picture browser.Picture) []visit.Artefact {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -31,6 +32,8 @@ var (
 	consentScript string
 	//go:embed js/steps.js
 	stepsScript string
+	//go:embed js/dialogs.js
+	dialogsScript string
 	//go:embed js/watch.js
 	watchScript string
 )
@@ -83,11 +86,14 @@ func Open(b *browser.Browser, budget *Budget, plan Plan) (*Tour, error) {
 	plan.Conduct.Consent = cmp.Or(plan.Conduct.Consent, visit.Leave)
 	t := &Tour{
 		plan: plan, budget: budget, counts: map[browser.EventKind]int{}, marks: make(chan string, 16), closed: make(chan struct{}),
+		seen:  sight{icons: map[string]bool{}},
 		visit: &visit.Visit{URL: plan.URL, Started: time.Now().UTC(), Conduct: plan.Conduct},
 	}
 	tools := domScript + behavioursScript + candidatesScript + consentScript + stepsScript
 	if plan.Interactive != nil {
 		tools += watchScript
+	} else {
+		plan.PageScript += fmt.Sprintf("(%s)(%d);", dialogsScript, maxDialogs)
 	}
 	ctx, cancel := context.WithTimeoutCause(budget.Work, time.Minute, words.Error("browser.unresponsive"))
 	defer cancel()
@@ -119,10 +125,11 @@ func checkConduct(c visit.Conduct) error {
 
 // Run carries out the plan as far as the budget allows. What goes wrong ends up in the visit.
 func (t *Tour) Run() {
-	defer context.AfterFunc(t.budget.Work, t.Tab.Halt)()
+	halt := sync.OnceFunc(t.Tab.Halt)
+	defer context.AfterFunc(t.budget.Work, halt)()
 	if err := t.course(t.budget.Work); err != nil {
 		t.budget.Stop(err)
-		t.Tab.Halt()
+		halt()
 	}
 	if t.shown() && (t.plan.Interactive == nil || len(t.visit.Views) == 0) {
 		t.lookIfChanged(visit.Final)

@@ -1,5 +1,5 @@
-// The scripts in this folder run in a world of their own: they share the page's DOM, but none of its variables.
-// This one holds what the others have in common.
+// The scripts in this folder, but for dialogs.js, run in a world of their own: they share the page's DOM, but none
+// of its variables. This one holds what the others have in common.
 const befund = (globalThis.befund = {});
 
 const closedRoots = new Map();
@@ -44,8 +44,10 @@ function labelOf(element) {
 
 const controls = 'button, a, summary, input[type=button], input[type=submit], [role=button], [role=link], [onclick]';
 
-// Resolves once a frame has been painted. The timer is for a frame out of sight, which is not painted.
+// Resolves once a frame has been painted. The timer is for a frame out of sight, which is not painted. Where
+// scripts are forbidden, neither would call back.
 const painted = () => new Promise(done => {
+  if (matchMedia('(scripting: none)').matches) done();
   requestAnimationFrame(() => requestAnimationFrame(done));
   setTimeout(done, 150);
 });
@@ -62,12 +64,35 @@ function scrollBoxes() {
   });
 }
 
+const holdsForeign = frame => !frame.contentDocument || [...frame.contentDocument.querySelectorAll('iframe, frame')].some(holdsForeign);
+
+function foreignFrames() {
+  return all('iframe, object, embed').filter(frame => visible(frame) && holdsForeign(frame)).map(frame => frame.getBoundingClientRect())
+    .filter(box => box.width > 8 && box.height > 8 && (box.top >= innerHeight || box.bottom <= 0 || box.left >= innerWidth))
+    .map(box => [box.left + scrollX, box.top + scrollY, box.right + scrollX, box.bottom + scrollY].map(Math.round));
+}
+
+let placeBefore;
+
+// Scrolls a point to below where a fixed header would cover it.
+befund.glanceAt = async (x, y) => {
+  placeBefore ??= { left: scrollX, top: scrollY };
+  scrollTo({ left: x < innerWidth ? 0 : x, top: y - innerHeight / 3, behavior: 'instant' });
+  await painted();
+};
+
+befund.comeBack = () => {
+  scrollTo({ ...placeBefore, behavior: 'instant' });
+  placeBefore = undefined;
+};
+
 befund.survey = () => {
   const pageScrolls = page().scrollHeight > innerHeight + 40;
   const main = pageScrolls ? [] : scrollBoxes().filter(box => box.clientHeight * box.clientWidth > innerHeight * innerWidth / 3);
   return {
     icons: [...document.querySelectorAll('link[rel~=icon i]')].map(link => link.href),
     hidden: Math.max(0, ...main.map(box => box.scrollHeight - box.clientHeight)),
+    foreign: foreignFrames(),
   };
 };
 

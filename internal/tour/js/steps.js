@@ -11,7 +11,7 @@ befund.find = (target, wantsField) => {
   const named = all(wantsField ? 'input, textarea, select, [contenteditable]' : controls + ', label, input').filter(usable);
   const selected = () => { try { return all(target).find(usable); } catch { return undefined; } };
   const holding = () => wantsField ? undefined
-    : all('body *, :host *').findLast(e => tidy(e.textContent).toLowerCase().includes(wanted) && usable(e));
+    : all('body, body *, :host *').findLast(e => tidy(e.textContent).toLowerCase().includes(wanted) && usable(e));
   found = named.find(e => names(e).includes(wanted)) ?? selected() ?? named.find(e => names(e)[0].includes(wanted)) ?? holding();
   return found && { label: labelOf(found), secret: isSecret(found) };
 };

@@ -1,0 +1,1 @@
+fetch('/echo?say=From+worker').then(response => response.text()).then(postMessage);
