@@ -47,7 +47,7 @@ func makeWARC(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), write(records...), 0o644))
 }
 
-// json PATH REGEXP matches a whole value in the last standard output. A PATH is like "elements.0.state", and "#"
+// json PATH REGEXP matches a whole value in the last standard output. A PATH is like "elements.0.state", and "length"
 // gives a list's length. Strings are matched without their quotes.
 func matchJSON(ts *testscript.TestScript, negated bool, args []string) {
 	var value any
@@ -60,7 +60,7 @@ func matchJSON(ts *testscript.TestScript, negated bool, args []string) {
 		case []any:
 			if i, err := strconv.Atoi(step); err == nil && i < len(v) {
 				value, found = v[i], true
-			} else if step == "#" {
+			} else if step == "length" {
 				value, found = len(v), true
 			}
 		}
