@@ -30,6 +30,8 @@ type Check struct {
 	Name   string  `json:"name"`
 	OK     bool    `json:"ok"`
 	Detail Message `json:"detail"`
+	// Skipped is true for a check that could not be carried out.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // Verification is what [Verify] found.

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +17,9 @@ import (
 const maxQuoted = 200_000
 
 func (w *writer) screenshots() {
+	if w.page.Rendering.Visit != nil {
+		w.doc.Add(document.PageBreak{})
+	}
 	w.section(w.say("report.screenshot"))
 	w.pictures(w.page)
 }
@@ -26,15 +31,18 @@ func (w *writer) pictures(p *finding.Page) {
 		w.paragraph(p.Rendering.Lack.In(w.lang))
 		return
 	}
-	shown := 0
+	var last []visit.Artefact
 	for _, view := range v.Views {
 		tiles := v.Of(view.Stage, visit.Screenshot)
-		if len(tiles) == 0 {
+		switch {
+		case len(tiles) == 0:
 			continue
-		}
-		if shown++; shown == 1 && p.Rendering.Live() {
+		case slices.EqualFunc(tiles, last, func(a, b visit.Artefact) bool { return bytes.Equal(a.Data, b.Data) }):
+			w.small(w.caption(p, view, tiles) + " " + w.say("report.same_picture"))
+			continue
+		case last == nil && p.Rendering.Live():
 			w.paragraph(w.say("report.screenshot_live"))
-		} else if shown == 1 {
+		case last == nil:
 			w.paragraph(w.say("report.screenshot_replay"))
 		}
 		picture := document.Picture{Name: filing.Path(p.Rendering.ID, tiles[0]), Caption: document.Plain(w.caption(p, view, tiles))}
@@ -42,14 +50,18 @@ func (w *writer) pictures(p *finding.Page) {
 			picture.Tiles = append(picture.Tiles, t.Data)
 		}
 		w.doc.Add(picture)
+		last = tiles
 	}
-	if shown == 0 {
+	if last == nil {
 		w.paragraph(w.say("report.no_screenshot"))
 	}
 }
 
 func (w *writer) caption(p *finding.Page, view visit.View, tiles []visit.Artefact) string {
 	what := words.New("report.view_replay", words.Text("capture", p.Root.ID), words.Time("captured", p.Root.Captured))
+	if !p.Rendering.Live() && view.Stage != visit.First {
+		what = words.New("report.view_replay_scrolled", words.Text("capture", p.Root.ID))
+	}
 	if p.Rendering.Live() {
 		switch at := words.Time("time", view.Time); view.Stage {
 		case visit.First, visit.BeforeConsent, visit.AfterConsent, visit.Final:
@@ -78,14 +90,14 @@ func (w *writer) text() {
 		return
 	}
 	w.paragraph(intro)
-	quote := document.Quote{Source: source}
 	printed, rest := cut(text, maxQuoted)
+	var lines []string
 	for line := range strings.Lines(printed) {
 		if line = strings.TrimSpace(line); line != "" {
-			quote.Paragraphs = append(quote.Paragraphs, document.Plain(line))
+			lines = append(lines, line)
 		}
 	}
-	w.doc.Add(quote)
+	w.doc.Add(document.Quote{Source: source, Paragraphs: []document.Text{document.Plain(strings.Join(lines, "\n"))}})
 	if rest > 0 {
 		w.paragraph(w.say("report.text_cut", words.Count("count", rest)))
 	}

@@ -63,22 +63,18 @@ func (w *writer) elementTable(p *finding.Page) {
 		}
 		table.Rows = append(table.Rows, []document.Cell{
 			cell(strconv.Itoa(i + 1)),
-			{Text: document.Mono(strings.TrimSpace(e.Method + " " + e.URL)), Note: document.Plain(w.aboutElement(p.Coherence, e))},
+			{Text: document.Mono(strings.TrimSpace(e.Method + " " + e.URL)), Note: document.Plain(w.aboutElement(e))},
 			when, state,
 		})
 	}
 	w.doc.Add(table)
 }
 
-func (w *writer) aboutElement(page *coherence.Page, e coherence.Element) string {
+func (w *writer) aboutElement(e coherence.Element) string {
 	kind := e.Kind
 	if kind == "other" { // a word that the catalogue keeps for plurals
 		kind = "file"
 	}
 	found := words.New("report.found."+string(e.FoundBy), words.Part("kind", words.New("report.kind."+kind)))
-	sentences := append([]words.Message{found, e.Reason}, e.Notes...)
-	if page.Observed && !e.Asked {
-		sentences = append(sentences, words.New("report.unasked"))
-	}
-	return w.join(sentences)
+	return w.join(append([]words.Message{found, e.Reason}, e.Notes...))
 }

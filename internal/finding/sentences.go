@@ -21,12 +21,7 @@ func (p *Page) Verdict() []words.Message {
 	}
 	var sentences []words.Message
 	if present > 0 {
-		n, of := words.Count("count", c.Counts[c.State]), words.Count("present", present)
-		if c.State == coherence.Coherent && p.allInLoad() {
-			sentences = append(sentences, words.New("finding.verdict_one_load", n))
-		} else {
-			sentences = append(sentences, words.New("finding.verdict."+string(c.State), n, of), words.New("finding.verdict_spread", words.Span("spread", c.Spread())))
-		}
+		sentences = p.onThosePresent(present)
 	}
 	n, total := words.Count("count", missing), words.Count("total", len(c.Elements))
 	switch {
@@ -40,6 +35,35 @@ func (p *Page) Verdict() []words.Message {
 	}
 	if missing == 0 && !c.Complete {
 		sentences = append(sentences, words.New("finding.verdict_incomplete"))
+	}
+	return sentences
+}
+
+// maxNamed is how many of the worst elements a summary names.
+const maxNamed = 2
+
+func (p *Page) onThosePresent(present int) []words.Message {
+	c := p.Coherence
+	worst := c.Counts[c.State]
+	if c.State == coherence.Coherent && p.allInLoad() {
+		return []words.Message{words.New("finding.verdict_one_load", words.Count("count", worst))}
+	}
+	share := words.New("finding.share_some", words.Count("count", worst), words.Count("present", present))
+	if worst == present {
+		share = words.New("finding.share_all", words.Count("count", worst))
+	}
+	sentences := []words.Message{words.New("finding.verdict."+string(c.State), words.Part("share", share))}
+	for _, e := range c.Elements {
+		if e.State == c.State && e.State != coherence.Coherent && worst <= maxNamed {
+			id := "finding.concerns_later"
+			if e.Delta() < 0 {
+				id = "finding.concerns_earlier"
+			}
+			sentences = append(sentences, words.New(id, words.Text("url", e.URL), words.Span("span", e.Delta())))
+		}
+	}
+	if len(sentences) == 1 {
+		sentences = append(sentences, words.New("finding.verdict_spread", words.Span("spread", c.Spread())))
 	}
 	return sentences
 }

@@ -23,7 +23,8 @@ func (p *Printer) Body(choice pick.Choice, response *evidence.Response) error {
 	case p.terminal:
 		err = p.bodyText(response.Body)
 	default:
-		_, err = io.Copy(p.out, response.Body)
+		// Handed the body itself, the buffer would take its error for one of writing.
+		_, err = io.Copy(struct{ io.Writer }{p.out}, response.Body)
 	}
 	if flushErr := p.Flush(); flushErr != nil {
 		return flushErr

@@ -9,15 +9,16 @@ import (
 )
 
 type checkJSON struct {
-	Name   string `json:"name"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
+	Name    string `json:"name"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail"`
+	Skipped bool   `json:"skipped,omitempty"`
 }
 
 func (p *Printer) checks(checks []evidence.Check) []checkJSON {
 	out := make([]checkJSON, len(checks))
 	for i, c := range checks {
-		out[i] = checkJSON{c.Name, c.OK, c.Detail.In(p.lang)}
+		out[i] = checkJSON{c.Name, c.OK, c.Detail.In(p.lang), c.Skipped}
 	}
 	return out
 }
@@ -25,7 +26,9 @@ func (p *Printer) checks(checks []evidence.Check) []checkJSON {
 func (p *Printer) checkLines(checks []evidence.Check) {
 	for _, c := range checks {
 		mark := p.say("show.ok")
-		if !c.OK {
+		if c.Skipped {
+			mark = p.say("show.skipped")
+		} else if !c.OK {
 			mark = p.say("show.not_ok")
 		}
 		p.prose(pad(mark, 9), c.Detail.In(p.lang))

@@ -19,6 +19,8 @@ var (
 	ErrUsage = errors.New("wrong usage")
 	// ErrUnstamped is matched by the error of a run that did its work but got no timestamp for it.
 	ErrUnstamped = errors.New("no timestamp")
+	// ErrNoBrowser is matched by the error for a browser that cannot be found or started.
+	ErrNoBrowser = errors.New("no browser")
 )
 
 func usage(err error) error {
@@ -170,11 +172,13 @@ func (r *Run) chromium(ctx context.Context, visible bool) (*browser.Browser, err
 		r.browser = nil
 	}
 	path, err := browser.Find(r.settings.Chromium)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		r.browser, err = browser.Start(ctx, browser.Options{Path: path, Visible: visible})
 	}
-	r.browser, err = browser.Start(ctx, browser.Options{Path: path, Visible: visible})
-	return r.browser, err
+	if err != nil {
+		return nil, words.Mark(ErrNoBrowser, err)
+	}
+	return r.browser, nil
 }
 
 func (r *Run) warnAll(messages []words.Message) {

@@ -68,15 +68,18 @@ func (v *Verification) weigh(s evidence.Stamp) {
 	case stamp.Untrusted:
 		v.Reservations = appendOnce(v.Reservations, s.Reason)
 	}
-	for _, note := range s.Notes {
-		v.Warnings = appendOnce(v.Warnings, note)
+	// The small print on a certificate matters only where somebody stands behind it.
+	if !s.SelfIssued {
+		for _, note := range s.Notes {
+			v.Warnings = appendOnce(v.Warnings, note)
+		}
 	}
 }
 
 // weighInSteps is weigh for a stamp that is the subject of the verification, so that each step is worth showing.
 func (v *Verification) weighInSteps(s evidence.Stamp) {
 	for _, c := range s.Checks {
-		v.Checks = append(v.Checks, evidence.Check{Name: c.Name, OK: c.OK, Detail: c.Detail})
+		v.Checks = append(v.Checks, evidence.Check{Name: c.Name, OK: c.OK, Detail: c.Detail, Skipped: c.Skipped})
 	}
 	v.weigh(s)
 }
