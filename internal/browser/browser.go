@@ -154,11 +154,15 @@ func flags(refusingProxy string, visible bool) []string {
 			"PreloadTopChromeWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton",
 		}, ","),
 	}
+	// This lets a screenshot reach beyond the window. The protocol's own way shrinks the window to one pixel for a
+	// moment, to which pages react by loading their layout for telephones.
+	settings := "--blink-settings=mainFrameClipsContent=false"
 	if !visible {
-		list = append(list, "--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu",
-			// Without a screen Chromium would tell pages that there is no mouse.
-			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+		list = append(list, "--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu")
+		// Without a screen Chromium would tell pages that there is no mouse.
+		settings += ",primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 	}
+	list = append(list, settings)
 	if !sandboxed() {
 		list = append(list, "--no-sandbox")
 	}

@@ -95,7 +95,7 @@ func (t *Tab) trackWindow(w *window, e event, tell func(Event)) {
 		}
 	})
 	on(e, page.FrameNavigated, func(n page.EventFrameNavigated) {
-		if f := n.Frame; f.ParentID == "" {
+		if f := n.Frame; f.ParentID == "" && (f.URL != "about:blank" || w.location.URL != "") {
 			w.frame, w.refresh = f.ID, time.Time{}
 			w.location = Location{URL: f.URL + f.URLFragment, RootURL: f.URL, MIME: f.MimeType}
 			if f.UnreachableURL != "" {

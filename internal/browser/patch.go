@@ -21,7 +21,7 @@ type Patch struct {
 // Part takes a picture of a rectangle of the page, given in CSS pixels.
 func (t *Tab) Part(ctx context.Context, r image.Rectangle) (Patch, error) {
 	shot, err := call(ctx, t.window().session, page.CaptureScreenshot, page.CaptureScreenshotParams{
-		Format: "png", OptimizeForSpeed: new(true), CaptureBeyondViewport: new(true),
+		Format: "png", OptimizeForSpeed: new(true),
 		Clip: &page.Viewport{X: float64(r.Min.X), Y: float64(r.Min.Y), Width: float64(r.Dx()), Height: float64(r.Dy()), Scale: 1},
 	})
 	if err != nil {

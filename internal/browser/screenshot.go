@@ -46,7 +46,6 @@ func (t *Tab) Screenshot(ctx context.Context) (Picture, error) {
 	for top := 0; top < height; top += step {
 		params := page.CaptureScreenshotParams{Format: "png", OptimizeForSpeed: new(true)}
 		if beyond || height > step {
-			params.CaptureBeyondViewport = new(true)
 			params.Clip = &page.Viewport{Y: float64(top), Width: float64(width), Height: float64(min(step, height-top)), Scale: 1}
 		}
 		shot, err := call(ctx, s, page.CaptureScreenshot, params)

@@ -58,7 +58,7 @@ type Options struct {
 	Steps []Step
 	// Interactive needs a browser that was started as visible.
 	Interactive *Interactive
-	// Progress, if set, is told of each action, perhaps from several goroutines. Secrets in URLs are not yet masked.
+	// Progress, if set, is told of each action, perhaps from several goroutines.
 	Progress func(visit.Action)
 }
 

@@ -29,6 +29,9 @@ func Headers(stored http.Header, c, root evidence.Capture, request http.Header) 
 	for _, name := range dropped {
 		h.Del(name)
 	}
+	if h.Get("Content-Type") == "" && c.MIME != "" {
+		h.Set("Content-Type", c.MIME)
+	}
 	if c.ID == root.ID && c.Load == "" {
 		// The root is to be shown, if the browser can.
 		h.Del("Content-Disposition")

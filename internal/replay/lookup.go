@@ -4,7 +4,9 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/pick"
@@ -15,6 +17,7 @@ import (
 type Lookup struct {
 	reader evidence.Reader
 	root   evidence.Capture
+	begun  atomic.Bool
 
 	mu sync.Mutex
 	// ahead holds, by URL, the rest of each redirect chain that the browser is on.
@@ -71,8 +74,12 @@ func (l *Lookup) Find(ctx context.Context, request pick.Request) (Match, bool, e
 	return Match{Capture: chain[0]}, true, l.expect(ctx, chain)
 }
 
-// isRoot also takes a plain navigation for a root that answered a form.
+// isRoot also takes a plain navigation for a root that answered a form. The very first request may have another
+// scheme, since browsers know of many hosts that today they are to be asked over HTTPS only.
 func (l *Lookup) isRoot(request pick.Request) bool {
+	if rest, ok := strings.CutPrefix(request.URL, "https:"); !l.begun.Swap(true) && ok && strings.HasPrefix(l.root.URL, "http:") {
+		request.URL = "http:" + rest
+	}
 	plain := request.Method == "" || request.Method == http.MethodGet
 	return weburl.Compare(request.URL, l.root.URL) == weburl.Exact &&
 		(plain || request.Method == l.root.Method && request.BodySHA256 == l.root.RequestSHA256)

@@ -80,12 +80,26 @@ func Render(ctx context.Context, b *browser.Browser, r evidence.Reader, root evi
 		_ = s.close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
+	s.tab.Store(t.Tab)
 	t.Run()
 	t.Close()
 	if err := cmp.Or(s.close(), ctx.Err()); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	v := t.Result()
+	disclose(v, root)
+	if opts.Like == nil && !pick.IsRedirect(root) && len(v.Views) > 0 && weburl.Compare(root.URL, v.RootURL) > weburl.Variant {
+		v.Warn(words.New("replay.left_root", words.Text("url", v.RootURL)))
+	}
+	if opts.Like != nil {
+		v.Secrets = opts.Like.Secrets
+		secret.Scrub(v)
+	}
+	return v, nil
+}
+
+// disclose notes all that the replay set in place of the real thing.
+func disclose(v *visit.Visit, root evidence.Capture) {
 	v.Replay = &visit.Replay{Root: root.ID, Clock: root.Captured, Seed: Seed}
 	v.Note(words.New("replay.clock", words.Time("time", root.Captured)))
 	for _, request := range v.Requests {
@@ -94,9 +108,4 @@ func Render(ctx context.Context, b *browser.Browser, r evidence.Reader, root evi
 				words.Part("rule", words.New("replay.rule."+rule))))
 		}
 	}
-	if opts.Like != nil {
-		v.Secrets = opts.Like.Secrets
-		secret.Scrub(v)
-	}
-	return v, nil
 }

@@ -9,8 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/befund/befund/internal/browser"
 	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/proxy"
 	"github.com/befund/befund/internal/visit"
@@ -27,6 +29,7 @@ type server struct {
 	proxy  *proxy.Server
 	log    proxy.Log
 	stop   func(error)
+	tab    atomic.Pointer[browser.Tab]
 
 	failed  sync.Once
 	failure error
@@ -68,12 +71,28 @@ func (s *server) serve(r *proxy.Request, client *proxy.Client) bool {
 			reason = gap{err}
 		}
 		entry.Update(func(v *visit.Request) { v.Outcome, v.Reason = visit.Missing, words.Of(reason.error) })
+		if r.IsNavigation() && s.leavesPage(r.URL) {
+			// With no content the window stays on the page, which an error page would replace.
+			return writeHead(client, http.StatusNoContent, nil) == nil
+		}
 		client.Fail()
 		return false
 	}
 	defer a.body.Close()
 	entry.Update(a.describe)
 	return a.send(r, client, entry)
+}
+
+// leavesPage reports whether a navigation is the window's rather than a frame's. The browser's word on that may come a
+// moment after the request.
+func (s *server) leavesPage(url string) bool {
+	for range 100 {
+		if kind := s.tab.Load().Kind(url); kind != "" {
+			return kind == "document"
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return false
 }
 
 // answer is a capture made ready for the browser.

@@ -112,7 +112,7 @@ func Scrub(v *visit.Visit) {
 		r.URL, r.Location, r.ServedURL, r.Reason = s.URL(r.URL), s.URL(r.Location), s.URL(r.ServedURL), s.message(r.Reason)
 	}
 	for i := range v.Actions {
-		v.Actions[i].URL, v.Actions[i].Detail = s.URL(v.Actions[i].URL), s.message(v.Actions[i].Detail)
+		v.Actions[i] = s.Action(v.Actions[i])
 	}
 	for i := range v.Views {
 		view := &v.Views[i]
@@ -133,6 +133,12 @@ func Scrub(v *visit.Visit) {
 			v.Note(words.New("capture.masked", words.Text("mask", Mask)))
 		}
 	}
+}
+
+// Action returns an action with its secrets masked.
+func (s *Set) Action(a visit.Action) visit.Action {
+	a.URL, a.Detail = s.URL(a.URL), s.message(a.Detail)
+	return a
 }
 
 func (s *Set) message(m words.Message) words.Message {

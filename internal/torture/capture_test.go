@@ -130,6 +130,65 @@ func TestPictureShowsWhatScrollsInsideABoxAndAPDF(t *testing.T) {
 	}
 }
 
+func TestViewIncludesWhatTheBrowserSkipsOutsideTheWindow(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `<body style="margin:0"><div style="height:5000px"></div><section style="content-visibility:auto;contain-intrinsic-size:100px">
+		<div style="height:100px;background:#f00">Far down</div></section>
+		<iframe sandbox srcdoc="<body bgcolor=lime><div style='height:900px'>Framed</div>" style="display:block;border:0"></iframe>`, nil)
+	r := record(t, s.URL, capture.Options{})
+	wantText(t, r.TextOf(visit.First), "Far down", "Framed")
+	for _, view := range r.Views {
+		if picture := decode(t, r.Of(view.Stage, visit.Screenshot)[0]); colourAt(picture, 200, 5050)+colourAt(picture, 200, 5200) != "#ff0000#00ff00" {
+			t.Errorf("%s has a blank part", view.Stage)
+		}
+	}
+}
+
+func TestScreenshotDoesNotDisturbThePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `<style>@media (max-width:300px), (min-height:900px) { body { background: url(/other-size.png) } }</style>
+		<p style="height:3000px">Offer<script>onresize = () => innerWidth * innerHeight === 1280 * 800 || fetch('/resized')</script>`, nil)
+	r := record(t, s.URL, capture.Options{Behaviours: []visit.Behaviour{visit.Scroll}})
+	if slices.ContainsFunc(r.Requests, visit.Request.IsElement) || len(r.Views) != 1 {
+		t.Error(summary(r.Visit))
+	}
+}
+
+func TestPageOpenedAtAnAnchorIsPicturedFromItsTop(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `<body style="margin:0"><div id=a style="height:50px;background:#00f"></div><div style="height:4950px"></div>
+		<button id=end style="display:block;height:100px;width:300px;background:#f00" onclick="this.append(' clicked')">End</button>
+		<div style="height:3000px"></div><p id=far>Unseen</p><script>new IntersectionObserver(([e]) => { if (e.isIntersecting) far.textContent = 'Seen' }).observe(far)</script>`, nil)
+	r := record(t, s.URL+"/#end", capture.Options{Steps: steps(t, "click End"), Behaviours: []visit.Behaviour{}})
+	wantText(t, r.Text(), "End clicked", "Unseen")
+	if picture := decode(t, r.Screenshots()[0]); colourAt(picture, 20, 20)+colourAt(picture, 20, 5020) != "#0000ff#ff0000" || r.RootURL != s.URL+"/" {
+		t.Error(colourAt(picture, 20, 20), colourAt(picture, 20, 5020), r.RootURL)
+	}
+}
+
+func TestPhonePictureOfAWidePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `<body style="margin:0"><div style="width:980px;height:3000px;background:#00f"></div><div style="height:100px;background:#f00"></div>`, nil)
+	tiles := record(t, s.URL, capture.Options{Visitor: browser.Visitor{Device: "android"}}).Screenshots()
+	first, last := decode(t, tiles[0]), decode(t, tiles[len(tiles)-1])
+	if end := last.Bounds().Max; colourAt(first, 5, 5)+colourAt(last, end.X-5, end.Y-5) != "#0000ff#ff0000" {
+		t.Errorf("%d tiles, the last %v", len(tiles), end)
+	}
+}
+
+func TestLateConsentDialogInAFrame(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `<div style="height:2000px" id=d>Article</div><script>
+		onscroll = () => { onscroll = null; d.insertAdjacentHTML('afterend', '<iframe id=f src=/dialog style="position:fixed;top:0"></iframe>') };
+		onmessage = () => { f.remove(); d.append(' without tracking') }</script>`,
+		map[string]http.HandlerFunc{"/dialog": html(`Ihre Privatsphäre <button onclick="parent.postMessage('')">Nur notwendige Cookies</button>`)})
+	r := record(t, s.URL, capture.Options{Consent: visit.Reject})
+	wantText(t, r.TextOf(visit.BeforeConsent), "Ihre Privatsphäre")
+	if r.TextOf(visit.AfterConsent) != "Article without tracking" || has(r.Notes, "browser.consent_none") {
+		t.Error(summary(r.Visit))
+	}
+}
+
 func TestRenderedTextAndDOM(t *testing.T) {
 	t.Parallel()
 	s := serve(t, `<style>q::before{content:"<"}q::after{content:">"} h1::first-letter{color:red}</style><h1>Head<b>ing</b></h1>

@@ -43,7 +43,8 @@ func shop(t *testing.T) string {
 				http.Error(w, "Who are you?", http.StatusForbidden)
 				return
 			}
-			html(`<title>Account</title><a href=/invoice target=_blank style="position:fixed;inset:100px 0 0">Invoice</a>Welcome, session `+session)(w, r)
+			html(`<title>Account</title><a href=/invoice target=_blank style="position:fixed;inset:100px 0 0">Invoice</a>
+				<p style="height:2000px;margin:0">Welcome, session `+session+`<div style="height:100px;background:#f00"></div>`)(w, r)
 		},
 		"/invoice": html("<title>Invoice</title>Total 49 €"),
 	}).URL
@@ -213,8 +214,15 @@ func TestInteractiveCapture(t *testing.T) {
 	wantText(t, actionLog(r.Actions[:r.Views[1].After]), "examiner: Clicked", "examiner: Typed into the field “User”",
 		"examiner: Typed a secret", "examiner: Pressed the key “enter”", "/account", "examiner: Marked the page as number 1")
 	wantText(t, r.TextOf("mark-2"), "Welcome")
-	if len(r.Of("mark-1", visit.Screenshot)) != 1 || r.Views[1].Label != "account" {
+	if colourAt(decode(t, r.Of("mark-1", visit.Screenshot)[0]), 100, 2050) != "#ff0000" || r.Views[1].Label != "account" {
 		t.Errorf("%+v", r.Views)
 	}
 	wantSecretsKept(t, r)
+
+	// The same window serves for browsing the records, sealed off from the site.
+	held, done := filed(t, r.warc), make(chan string)
+	close(done)
+	sealed, err := replay.Render(t.Context(), b, held, firstCapture(t, held, r.RootURL), replay.Options{Interactive: &capture.Interactive{Marks: done}})
+	check(t, err)
+	wantText(t, sealed.Text(), "Welcome")
 }

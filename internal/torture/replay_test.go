@@ -50,6 +50,24 @@ func TestReplayOfAnOldCrawl(t *testing.T) {
 	}
 }
 
+func TestReplayShowsTheGivenRoot(t *testing.T) {
+	t.Parallel()
+	var c memcase.Case
+	// Browsers ask every host under .dev over HTTPS.
+	upgraded := *c.Add("http://shop.dev/", then, 200, "As it was", htmlType)
+	c.Add("https://shop.dev/", "2019-03-14T09:31:00Z", 200, "Another capture", htmlType)
+	wantText(t, render(t, &c, upgraded, replay.Options{}).Text(), "As it was")
+
+	moved := *c.Add("http://old.test/", then, 200, `<meta http-equiv=refresh content="0;url=/new">We have moved`, htmlType)
+	if v := render(t, &c, moved, replay.Options{}); v.Text() != "We have moved" || !has(v.Warnings, "browser.no_document") {
+		t.Error(summary(v))
+	}
+	c.Add("http://old.test/new", "2023-01-01T00:00:00Z", 200, "Years later", htmlType)
+	if v := render(t, &c, moved, replay.Options{}); v.Text() != "Years later" || !has(v.Warnings, "replay.left_root") {
+		t.Error(summary(v))
+	}
+}
+
 // leaky tries every route out that a page has. STAND stands for the host and port of the live web.
 const leaky = `<!doctype html><link rel=preconnect href=http://STAND><link rel=dns-prefetch href=http://STAND><link rel=prefetch href=http://STAND/prefetch>
 <script type=speculationrules>{"prefetch": [{"urls": ["http://STAND/speculation"]}]}</script>

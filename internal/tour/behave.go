@@ -25,7 +25,8 @@ func (t *Tour) behave(ctx context.Context) error {
 	if t.seen.closedShadows {
 		_ = t.Tab.RevealShadows(ctx, "befund.addRoot")
 	}
-	t.eachFrame(ctx, "befund.stay")
+	t.eachFrame(ctx, "befund.stay", true)
+	defer t.eachFrame(ctx, "befund.stay", false)
 	for _, b := range []struct {
 		name visit.Behaviour
 		run  func(context.Context) error
@@ -39,7 +40,6 @@ func (t *Tour) behave(ctx context.Context) error {
 	if t.actions() != t.seen.actions {
 		t.eachFrame(ctx, "befund.rewind")
 	}
-	t.checkBlocked(ctx)
 	return context.Cause(ctx)
 }
 

@@ -20,19 +20,35 @@ func (t *Tour) findConsent(ctx context.Context) (browser.Frame, *dialog) {
 	return browser.Frame{}, nil
 }
 
-// answerConsent gives the answer asked for or none: it never accepts because it could not reject.
-func (t *Tour) answerConsent(ctx context.Context, by visit.Actor, answer visit.Consent) error {
+// treatConsent deals with the first consent dialog of a visit as planned, and reports whether it answered one just now.
+func (t *Tour) treatConsent(ctx context.Context) (bool, error) {
+	if t.consentSeen {
+		return false, nil
+	}
 	frame, d := t.findConsent(ctx)
 	switch {
-	case d == nil && answer == visit.Leave:
-		return nil
 	case d == nil:
+		return false, nil
+	case t.plan.Conduct.Consent == visit.Leave:
+		t.consentSeen = true
+		t.Note(words.New("browser.consent_left"))
+		return false, nil
+	}
+	return true, t.answerConsent(ctx, frame, d, visit.ByBefund, t.plan.Conduct.Consent)
+}
+
+func (t *Tour) consentStep(ctx context.Context, answer visit.Consent) error {
+	frame, d := t.findConsent(ctx)
+	if d == nil {
 		t.Note(words.New("browser.consent_none"))
 		return nil
-	case answer == visit.Leave:
-		t.Note(words.New("browser.consent_left"))
-		return nil
 	}
+	return t.answerConsent(ctx, frame, d, visit.BySteps, answer)
+}
+
+// answerConsent gives the answer asked for or none: it never accepts because it could not reject.
+func (t *Tour) answerConsent(ctx context.Context, frame browser.Frame, d *dialog, by visit.Actor, answer visit.Consent) error {
+	t.consentSeen = true
 	label, detail := d.Accept, words.New("capture.act.accept", words.Text("label", d.Accept))
 	if answer == visit.Reject {
 		label, detail = d.Reject, words.New("capture.act.reject", words.Text("label", d.Reject))

@@ -39,14 +39,15 @@ func (t *Tour) onEvent(e browser.Event) {
 	logged := func(limit int, kind string, detail words.Message, storm error) {
 		if n <= limit || attended {
 			t.actAt(time.Now(), "", kind, visit.ByPage, detail)
-		} else if storm != nil {
+		} else {
 			t.budget.Stop(storm)
 		}
 	}
 	switch e.Kind {
 	case browser.Navigated:
-		if n > 1 || weburl.Compare(t.plan.URL, e.URL) != weburl.Exact {
-			logged(maxNavigations, "arrive", words.New("capture.act.arrive", words.Text("url", e.URL)), nil)
+		// A link, a script and the address bar look alike from here, so the browser is named as the actor.
+		if asPlanned := n == 1 && weburl.Compare(t.plan.URL, e.URL) == weburl.Exact; !asPlanned && (n <= maxNavigations || attended) {
+			t.actAt(time.Now(), "", "arrive", visit.ByBrowser, words.New("capture.act.arrive", words.Text("url", e.URL)))
 		}
 	case browser.Dialog:
 		logged(maxDialogs, "dialog", words.New("capture.act.dialog", words.Text("text", shorten(e.Text, maxQuoted))),

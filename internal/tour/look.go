@@ -59,6 +59,8 @@ func contentOf(s browser.Snapshot) [32]byte {
 func (t *Tour) look(stage, label string) {
 	ctx := t.budget.Finish
 	requests := t.pageRequests()
+	t.eachFrame(t.budget.Work, "befund.unfold", true)
+	defer t.eachFrame(t.budget.Work, "befund.unfold", false)
 	snapshot, err := t.Tab.Snapshot(ctx)
 	// A page that navigates at this very moment takes its document away.
 	if err != nil && t.settle(t.budget.Work, afterAction) == nil {

@@ -60,7 +60,7 @@ func (t *Tour) step(ctx context.Context, s Step) (err error) {
 	case "scroll":
 		return t.scroll(ctx)
 	case "consent":
-		return t.answerConsent(ctx, visit.BySteps, visit.Consent(s.Target))
+		return t.consentStep(ctx, visit.Consent(s.Target))
 	case "wait":
 		err = t.wait(ctx, s)
 	case "press":

@@ -14,6 +14,7 @@ import (
 
 	"github.com/befund/befund/internal/browser"
 	"github.com/befund/befund/internal/proxy"
+	"github.com/befund/befund/internal/secret"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
 )
@@ -65,10 +66,11 @@ type Tour struct {
 	marks  chan string
 	closed chan struct{}
 	// Only the goroutine that runs the tour uses these.
-	arrival  browser.Arrival
-	seen     sight
-	restless bool
-	marked   int
+	arrival     browser.Arrival
+	seen        sight
+	restless    bool
+	marked      int
+	consentSeen bool
 
 	mu       sync.Mutex
 	visit    *visit.Visit
@@ -143,7 +145,7 @@ func (t *Tour) course(ctx context.Context) error {
 	}
 	if t.shown() {
 		t.look(visit.First, "")
-		if err := t.answerConsent(ctx, visit.ByBefund, t.plan.Conduct.Consent); err != nil {
+		if _, err := t.treatConsent(ctx); err != nil {
 			return err
 		}
 	}
@@ -156,7 +158,19 @@ func (t *Tour) course(ctx context.Context) error {
 	if !t.shown() {
 		return nil
 	}
-	return t.behave(ctx)
+	if err := t.behave(ctx); err != nil {
+		return err
+	}
+	// Some dialogs come up only after a while, or on scrolling.
+	answered, err := t.treatConsent(ctx)
+	if answered && err == nil {
+		err = t.behave(ctx)
+	}
+	if !t.consentSeen && t.plan.Conduct.Consent != visit.Leave {
+		t.Note(words.New("browser.consent_none"))
+	}
+	t.checkBlocked(ctx)
+	return err
 }
 
 func (t *Tour) loadCookies(ctx context.Context) {
@@ -217,7 +231,9 @@ func (t *Tour) actAt(at time.Time, url, kind string, by visit.Actor, detail word
 		url = ""
 	}
 	action := visit.Action{Time: at.UTC(), Kind: kind, By: by, URL: url, Detail: detail}
+	var secrets []string
 	t.edit(func(v *visit.Visit) {
+		secrets = slices.Clone(v.Secrets)
 		// A behaviour may learn only afterwards that it did something.
 		i := len(v.Actions)
 		for i > 0 && v.Actions[i-1].Time.After(at) {
@@ -226,7 +242,7 @@ func (t *Tour) actAt(at time.Time, url, kind string, by visit.Actor, detail word
 		v.Actions = slices.Insert(v.Actions, i, action)
 	})
 	if t.plan.Progress != nil {
-		t.plan.Progress(action)
+		t.plan.Progress(secret.NewSet(secrets).Action(action))
 	}
 }
 

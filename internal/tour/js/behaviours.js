@@ -1,7 +1,7 @@
 // Makes a page load what it holds back. Nothing here submits a form or leaves the page.
 
 const refuseToLeave = event => { if (event.cancelable && !event.destination.sameDocument) event.preventDefault(); };
-befund.stay = () => { globalThis.navigation?.addEventListener('navigate', refuseToLeave); };
+befund.stay = on => { globalThis.navigation?.[on ? 'addEventListener' : 'removeEventListener']('navigate', refuseToLeave); };
 
 // How far each box has been scrolled through, so that a later round goes on from there.
 const reached = new Map();
@@ -35,6 +35,7 @@ befund.scroll = async limit => {
 
 befund.rewind = async () => {
   for (const box of [...reached.keys(), page()]) box?.scrollTo({ top: 0, left: 0, behavior: 'instant' });
+  reached.clear();
   if (top === self) await painted();
 };
 

@@ -86,6 +86,15 @@ befund.comeBack = () => {
   placeBefore = undefined;
 };
 
+// The browser neither lays out nor paints what has "content-visibility: auto" while it is outside the window. An
+// animation overrides that without touching the DOM.
+let unfolded = [];
+befund.unfold = on => {
+  for (const animation of unfolded) animation.cancel();
+  unfolded = (on ? all('*') : []).filter(element => getComputedStyle(element).contentVisibility === 'auto')
+    .map(element => element.animate({ contentVisibility: ['visible', 'visible'], contain: ['content', 'content'] }, { duration: 0, fill: 'both' }));
+};
+
 befund.survey = () => {
   const pageScrolls = page().scrollHeight > innerHeight + 40;
   const main = pageScrolls ? [] : scrollBoxes().filter(box => box.clientHeight * box.clientWidth > innerHeight * innerWidth / 3);
