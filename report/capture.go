@@ -30,6 +30,7 @@ func (w *writer) captureFacts(p *finding.Page) {
 		words.Text("status", status(root.Status)), words.Text("type", w.orUnstated(root.MIME)), words.Bytes("size", root.Size))))
 	f.add(w.say("report.source"), document.Plain(w.source(root)))
 	f.add(w.say("report.capture_id"), document.Mono(root.ID), w.chosen(p))
+	w.archiveFacts(&f, root)
 	if root.Original != "" {
 		f.add(w.say("report.revisit"), document.Plain(w.say("report.revisit_of",
 			words.Text("capture", root.Original), words.Time("captured", root.OriginalCaptured))))
@@ -64,6 +65,8 @@ func (w *writer) source(c evidence.Capture) string {
 	switch {
 	case e.Action == evidence.ActionCapture:
 		return w.say("report.source_live", id)
+	case c.Archived != nil:
+		return w.say("fetch.report.source", id, w.archiveName(c.Source))
 	case e.From != "":
 		return w.say("report.source_supplied", id, name, words.Text("from", e.From))
 	}
@@ -114,8 +117,12 @@ func (w *writer) times(p *finding.Page) {
 	if entry.Action == evidence.ActionCapture {
 		meaning = w.say("report.captured_observed")
 	}
+	acquired := w.say("report.acquired_means", words.Count("entry", entry.Number))
+	if p.Root.Archived != nil {
+		meaning, acquired = w.say("fetch.report.captured"), w.say("fetch.report.acquired", words.Count("entry", entry.Number))
+	}
 	row(w.say("report.captured"), w.lang.Time(p.Root.Captured), meaning)
-	row(w.say("report.acquired"), w.lang.Time(entry.Time), w.say("report.acquired_means", words.Count("entry", entry.Number)))
+	row(w.say("report.acquired"), w.lang.Time(entry.Time), acquired)
 	if s, ok := w.stampOver(entry.Number); ok {
 		row(w.say("report.stamped"), w.lang.Time(s.Time), w.say("report.stamped_means", words.Text("authority", s.Authority))+" "+w.standing(s))
 	} else {

@@ -119,7 +119,7 @@ func (r *Report) document(files Files) (*document.Document, error) {
 		w.doc.Banner = w.say("report.demonstration")
 	}
 	for _, section := range []func(){
-		w.firstPage, w.capture, w.screenshots, w.text, w.elements, w.comparison, w.gaps, w.method, w.integrity, w.checking,
+		w.firstPage, w.capture, w.archives, w.screenshots, w.text, w.elements, w.comparison, w.gaps, w.method, w.integrity, w.checking,
 	} {
 		section()
 	}

@@ -61,7 +61,7 @@ func (w *writer) answer() []string {
 	case !f.NotCompared.IsZero():
 		paragraphs = append(paragraphs, f.NotCompared.In(w.lang))
 	}
-	return append(paragraphs, w.whatIsAttested())
+	return append(paragraphs, w.whatIsAttested()+w.whatIsNotAttested())
 }
 
 func (w *writer) join(sentences []words.Message) string {
@@ -76,6 +76,8 @@ func (w *writer) whatIsHeld(p *finding.Page) string {
 	switch {
 	case entry.Action == evidence.ActionCapture:
 		sentences = append(sentences, words.New("report.held_live", url, captured))
+	case root.Archived != nil:
+		sentences = append(sentences, w.heldByArchive(root))
 	case entry.From != "":
 		sentences = append(sentences, words.New("report.held_supplied", url, captured, source, words.Text("from", entry.From)))
 	default:
@@ -87,7 +89,7 @@ func (w *writer) whatIsHeld(p *finding.Page) string {
 	if title := titleOf(p); title != "" {
 		sentences = append(sentences, words.New("report.held_title", words.Text("title", excerpt(title, 200))))
 	}
-	return w.join(sentences)
+	return w.join(append(sentences, agreement(p)...))
 }
 
 func titleOf(p *finding.Page) string {

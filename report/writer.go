@@ -36,6 +36,7 @@ func (r *Report) writer(files Files) (*writer, error) {
 			if p.Rendering.Visit, err = filing.Read(files, e); err != nil {
 				return nil, err
 			}
+			p.Rendering.Visit = finding.Narrow(p.Rendering.Visit, p.Root.URL)
 		}
 	}
 	return w, nil
@@ -106,7 +107,10 @@ func (w *writer) relied() []evidence.Entry {
 	for _, p := range w.Findings.Pages() {
 		use(p.Root)
 		use(p.Redirects...)
-		ids[p.Rendering.ID] = true
+		ids[p.Rendering.ID], ids[p.Replayed] = true, true
+		for _, id := range askedIn(p) {
+			ids[id] = true
+		}
 		for _, e := range p.Coherence.Elements {
 			use(e.Redirects...)
 			if e.Capture != nil {

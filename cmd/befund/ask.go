@@ -16,6 +16,7 @@ func (a *app) sourceFlags(cmd *cobra.Command, ask *usecase.Ask) {
 	if f.Lookup("from") == nil {
 		f.StringVar(&ask.Sources.From, "from", "", a.say("help.flag.from"))
 	}
+	a.archiveFlags(cmd, &ask.Sources.Archives)
 	a.budgetFlags(cmd, &ask.Sources.Capture)
 }
 

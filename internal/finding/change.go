@@ -25,7 +25,11 @@ func Compare(ctx context.Context, r evidence.Reader, from, to pick.Want) (*Chang
 		if err != nil {
 			return nil, err
 		}
-		roots[i], change.Warnings = choice.Root, append(change.Warnings, choice.Notes...)
+		qualified, err := Qualify(ctx, r, want, choice)
+		if err != nil {
+			return nil, err
+		}
+		roots[i], change.Warnings = choice.Root, appendNew(append(change.Warnings, choice.Notes...), qualified)
 	}
 	if roots[0].ID == roots[1].ID {
 		change.Warnings = append(change.Warnings, sameCapture(roots[0]))

@@ -24,6 +24,8 @@ type aboutJSON struct {
 	Summary  string   `json:"summary"`
 	Rules    string   `json:"rules"`
 	Warnings []string `json:"warnings"`
+
+	Archives *archivesJSON `json:"archives,omitempty"`
 }
 
 type rootJSON struct {
@@ -47,6 +49,8 @@ type elementJSON struct {
 	LastModified time.Time         `json:"last_modified,omitzero"`
 	Rule         string            `json:"rule"`
 	StrictState  coherence.State   `json:"strict_state"`
+
+	Archive *evidence.Archived `json:"archive,omitempty"`
 }
 
 func (p *Printer) reason(e coherence.Element) string {
@@ -59,6 +63,7 @@ func (p *Printer) about(page *finding.Page) aboutJSON {
 		Root: rootJSON{page.Root, page.Body.SHA256, page.Body.Title}, Redirects: list(page.Redirects), Elements: []elementJSON{},
 		State: c.State, StrictState: c.Strict, Complete: c.Complete, Counts: c.Counts, SpreadSeconds: c.SpreadSeconds,
 		Rendered: c.Observed, Summary: p.sentences(page.Verdict()), Rules: c.Rules, Warnings: p.lang.All(page.Warnings()),
+		Archives: p.archives(page.Archives),
 	}
 	for _, e := range c.Elements {
 		element := elementJSON{
@@ -66,7 +71,7 @@ func (p *Printer) about(page *finding.Page) aboutJSON {
 			FoundIn: e.FoundIn, Kind: e.Kind, Method: e.Method, Asked: e.Asked, LastModified: e.LastModified, Rule: e.Rule, StrictState: e.Strict,
 		}
 		if e.Capture != nil {
-			element.Capture = e.Capture.ID
+			element.Capture, element.Archive = e.Capture.ID, e.Capture.Archived
 		}
 		out.Elements = append(out.Elements, element)
 	}
@@ -81,6 +86,7 @@ func (p *Printer) About(page *finding.Page) error {
 	}
 	p.capture("", page.Root)
 	p.line("SHA-256 " + page.Root.SHA256)
+	p.archived(page)
 	for _, r := range page.Redirects {
 		p.prose("", p.say("show.redirect", words.Text("url", r.URL), words.Count("status", r.Status), words.Time("captured", r.Captured)))
 	}

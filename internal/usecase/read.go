@@ -19,6 +19,11 @@ func (r *Run) Cat(ctx context.Context, ask Ask) (pick.Choice, *evidence.Response
 	if err != nil {
 		return choice, nil, err
 	}
+	qualified, err := finding.Qualify(ctx, view, q.Want, choice)
+	if err != nil {
+		return choice, nil, err
+	}
+	choice.Notes = append(choice.Notes, qualified...)
 	response, err := view.Open(ctx, choice.Root)
 	if err != nil {
 		return choice, nil, err

@@ -34,6 +34,7 @@ func (r *Run) Report(ctx context.Context, ask Ask, out string) (*Issued, error) 
 	if err := cmp.Or(ask.namesPage(), r.checkOutput(out, ask.Sources.Imports)); err != nil {
 		return nil, err
 	}
+	ask.page = true
 	q, err := r.prepare(ctx, ask)
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (r *Run) find(ctx context.Context, q finding.Question) (*finding.Findings, 
 		answered, last := len(view.Chain()), len(view.Chain())
 		for _, p := range findings.Pages() {
 			if p.Rendering.Visit != nil && p.Rendering.ID == "" {
-				if err := r.file(ctx, p); err != nil {
+				if p.Rendering.ID, err = r.file(ctx, p.Root, p.Rendering.Visit, ""); err != nil {
 					return nil, nil, err
 				}
 				last = r.written
