@@ -51,33 +51,44 @@ func (s *Set) head(head string) string {
 	hiding := false
 	for line := range strings.Lines(head) {
 		content := strings.TrimRight(line, "\r\n")
-		name, value, _ := strings.Cut(content, ":")
-		folded := strings.HasPrefix(content, " ") || strings.HasPrefix(content, "\t")
 		masked := content
-		switch name = strings.ToLower(name); {
+		switch name, value, isField := strings.Cut(content, ":"); {
 		case content == "", strings.HasPrefix(content, "HTTP/"):
 		case out.Len() == 0:
 			if parts := strings.Split(content, " "); len(parts) == 3 {
 				masked = parts[0] + " " + s.address(parts[1]) + " " + parts[2]
 			}
-		case folded && hiding:
+		case hiding && (content[0] == ' ' || content[0] == '\t'): // The field before goes on.
 			masked = " " + Mask
-		case name == "cookie":
-			masked = content[:len(name)+1] + cookiePair.ReplaceAllString(value, "${1}${2}"+Mask)
-		case name == "set-cookie":
-			pair, _, _ := strings.Cut(value, ";")
-			masked = content[:len(name)+1] + cookiePair.ReplaceAllString(pair, "${2}"+Mask) + value[len(pair):]
-		case secretHeader.MatchString(name) && len(name) < len(content):
-			masked = content[:strings.Index(content, ":")] + ": " + Mask
-		case name == "location" || name == "referer" || name == "origin":
-			masked = content[:len(name)+1] + strings.Replace(value, strings.TrimSpace(value), s.address(strings.TrimSpace(value)), 1)
-		case name != "host" && !framingField.MatchString(line):
-			masked = content[:len(content)-len(value)] + s.Text(value)
+		case isField:
+			masked = name + ":" + s.field(strings.ToLower(strings.TrimSpace(name)), value)
+		default:
+			masked = s.Text(content)
 		}
 		hiding = masked != content
 		out.WriteString(masked + line[len(content):])
 	}
 	return out.String()
+}
+
+// field masks a header's value. Cookies keep their names and attributes.
+func (s *Set) field(name, value string) string {
+	switch name {
+	case "cookie":
+		return cookiePair.ReplaceAllString(value, "${1}${2}"+Mask)
+	case "set-cookie":
+		pair, _, _ := strings.Cut(value, ";")
+		return cookiePair.ReplaceAllString(pair, "${2}"+Mask) + value[len(pair):]
+	case "location", "referer", "origin":
+		url := strings.TrimSpace(value)
+		return strings.Replace(value, url, s.address(url), 1)
+	case "host", "content-length", "content-encoding", "transfer-encoding":
+		return value
+	}
+	if secretHeader.MatchString(name) {
+		return " " + Mask
+	}
+	return s.Text(value)
 }
 
 // httpMessage returns a request or response with its secrets masked, and whether there were any. A body without a

@@ -95,6 +95,7 @@ func FuzzMessages(f *testing.F) {
 	for message := range messages {
 		f.Add(message)
 	}
+	f.Add("0\nCookie")
 	f.Fuzz(func(t *testing.T, message string) {
 		if got, changed := masked(message, false); !changed && got != message {
 			t.Errorf("%q became %q unannounced", message, got)
