@@ -76,7 +76,7 @@ func (d *Draft) commit(act Act, id string) (Entry, error) {
 	var moves []move
 	for _, f := range d.files {
 		name := path.Join(dir, entry.ID+f.suffix)
-		entry.Files = append(entry.Files, File{Path: name, SHA256: f.sha256(), Bytes: f.bytes, Role: f.role})
+		entry.Files = append(entry.Files, File{Path: name, SHA256: f.sha256(), Bytes: f.bytes, Role: f.Role})
 		moves = append(moves, move{f.file.Name(), d.c.path(name)})
 	}
 	return d.c.append(entry, moves)

@@ -26,13 +26,16 @@ type Draft struct {
 	dir     string
 	release func() // while the draft's lock is held, no other run takes it for a leftover
 	started time.Time
-	files   []*draftFile
+	files   []*DraftFile
 }
 
-type draftFile struct {
+// DraftFile is a file of a [Draft], which is hashed as it is written.
+type DraftFile struct {
+	// Role may be changed until the commit.
+	Role Role
+
 	c      *Case
 	suffix string
-	role   Role
 	file   *os.File
 	hash   hash.Hash
 	bytes  int64
@@ -83,9 +86,7 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 var safeSuffix = regexp.MustCompile(`^(\.[A-Za-z0-9_-]{1,40}){1,4}$`)
 
 // Create adds a file whose name will be the act's ID and the suffix, such as ".warc.gz".
-func (d *Draft) Create(suffix string, role Role) (io.Writer, error) { return d.create(suffix, role) }
-
-func (d *Draft) create(suffix string, role Role) (*draftFile, error) {
+func (d *Draft) Create(suffix string, role Role) (*DraftFile, error) {
 	if !safeSuffix.MatchString(suffix) {
 		return nil, fmt.Errorf("evidence: %q is no file suffix", suffix)
 	}
@@ -93,21 +94,21 @@ func (d *Draft) create(suffix string, role Role) (*draftFile, error) {
 	if err != nil {
 		return nil, d.c.unwritable(err)
 	}
-	f := &draftFile{c: d.c, suffix: suffix, role: role, file: file, hash: sha256.New()}
+	f := &DraftFile{c: d.c, suffix: suffix, Role: role, file: file, hash: sha256.New()}
 	d.files = append(d.files, f)
 	return f, nil
 }
 
 // Add is [Draft.Create] for a file that is already in memory.
 func (d *Draft) Add(suffix string, role Role, data []byte) error {
-	f, err := d.create(suffix, role)
+	f, err := d.Create(suffix, role)
 	if err == nil {
 		_, err = f.Write(data)
 	}
 	return err
 }
 
-func (f *draftFile) Write(p []byte) (int, error) {
+func (f *DraftFile) Write(p []byte) (int, error) {
 	if f.err != nil {
 		return 0, f.err
 	}
@@ -120,9 +121,12 @@ func (f *draftFile) Write(p []byte) (int, error) {
 	return n, f.err
 }
 
-func (f *draftFile) sha256() string { return hex.EncodeToString(f.hash.Sum(nil)) }
+// Reader returns what has been written so far.
+func (f *DraftFile) Reader() *io.SectionReader { return io.NewSectionReader(f.file, 0, f.bytes) }
 
-func (f *draftFile) finish() error {
+func (f *DraftFile) sha256() string { return hex.EncodeToString(f.hash.Sum(nil)) }
+
+func (f *DraftFile) finish() error {
 	if f.err != nil {
 		return f.err
 	}

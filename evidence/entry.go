@@ -102,6 +102,7 @@ type Role string
 const (
 	RoleCase     Role = "case"     // case.json
 	RoleRecords  Role = "records"  // a WARC, ARC or WACZ file, whose captures are indexed
+	RoleSecret   Role = "secret"   // untouched records that hold credentials; their masked copy is indexed instead
 	RoleExhibit  Role = "exhibit"  // an attached file
 	RoleLeftover Role = "leftover" // a file of an interrupted act
 	RoleReport   Role = "report"   // an issued PDF

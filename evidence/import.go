@@ -42,7 +42,7 @@ func (c *Case) Import(ctx context.Context, name string, options ImportOptions) (
 	if _, err := warc.Detect(source, size); err != nil {
 		return Imported{}, words.Error("case.not_importable", words.Text("path", name), words.Cause(err))
 	}
-	return c.takeIn(ctx, source, size, RoleRecords, options, func(d *Draft, copied *draftFile, act Act) (Entry, error) {
+	return c.takeIn(ctx, source, size, RoleRecords, options, func(d *Draft, copied *DraftFile, act Act) (Entry, error) {
 		act.Action = ActionImport
 		return c.commitRecords(ctx, d, copied, act, options.Fault)
 	})
@@ -55,7 +55,7 @@ func (c *Case) Attach(ctx context.Context, name string, options ImportOptions) (
 		return Imported{}, err
 	}
 	defer source.Close()
-	return c.takeIn(ctx, source, size, RoleExhibit, options, func(d *Draft, _ *draftFile, act Act) (Entry, error) {
+	return c.takeIn(ctx, source, size, RoleExhibit, options, func(d *Draft, _ *DraftFile, act Act) (Entry, error) {
 		act.Action = ActionAttach
 		return d.Commit(act)
 	})
@@ -79,7 +79,7 @@ func openSource(name string) (*os.File, int64, error) {
 
 // takeIn copies source into a draft and has commit finish it, unless the case holds the same bytes already.
 func (c *Case) takeIn(ctx context.Context, source *os.File, size int64, role Role, options ImportOptions,
-	commit func(*Draft, *draftFile, Act) (Entry, error),
+	commit func(*Draft, *DraftFile, Act) (Entry, error),
 ) (Imported, error) {
 	d, err := c.Begin(ctx)
 	if err != nil {
@@ -87,7 +87,7 @@ func (c *Case) takeIn(ctx context.Context, source *os.File, size int64, role Rol
 	}
 	defer d.Discard()
 	base := filepath.Base(source.Name())
-	copied, err := d.create(extension(base), role)
+	copied, err := d.Create(extension(base), role)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -136,7 +136,7 @@ func extension(name string) string {
 
 // commitRecords scans the copy before the entry is written, since the entry keeps the faults. The rows join the index
 // only afterwards.
-func (c *Case) commitRecords(ctx context.Context, d *Draft, copied *draftFile, act Act, onFault func(Message)) (Entry, error) {
+func (c *Case) commitRecords(ctx context.Context, d *Draft, copied *DraftFile, act Act, onFault func(Message)) (Entry, error) {
 	ix, err := c.openIndex()
 	if err != nil {
 		return Entry{}, err

@@ -70,6 +70,9 @@ func (w *writer) caption(p *finding.Page, view visit.View, tiles []visit.Artefac
 			what = words.New("report.view_marked", at, words.Text("url", view.URL), words.Text("label", view.Label))
 		}
 	}
+	if view.RootURL != p.Rendering.Visit.Last().RootURL && view.Label == "" {
+		what = words.New("report.view_on_the_way", words.Part("what", what), words.Text("url", view.URL))
+	}
 	return w.say("report.caption", words.Part("what", what), words.Count("width", view.Width), words.Count("height", view.Height),
 		words.Count("count", len(tiles)), words.Text("file", filing.Path(p.Rendering.ID, tiles[0])))
 }

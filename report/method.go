@@ -18,6 +18,9 @@ func (w *writer) method() {
 	if slices.ContainsFunc(w.relied(), func(e evidence.Entry) bool { return e.Action == evidence.ActionImport }) {
 		w.paragraph(w.say("report.method_import"))
 	}
+	if len(w.Findings.Archived()) > 0 {
+		w.paragraph(w.say("fetch.report.method"))
+	}
 	if w.page.Coherence.HTML {
 		w.paragraph(w.say("report.method_coherence", words.Text("rules", w.page.Coherence.Rules)))
 	}
@@ -45,10 +48,14 @@ func (w *writer) visit(p *finding.Page, explain bool) {
 		w.paragraph(explanation)
 	}
 	w.environment(v)
+	if p.Rendering.Live() {
+		w.clock(p)
+	}
 	w.bullets(v.Notes)
 	if p.Rendering.Live() {
 		w.actions(v)
 		w.connections(v)
+		w.fidelity(p)
 	}
 }
 

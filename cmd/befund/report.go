@@ -23,5 +23,6 @@ func (a *app) report() *cobra.Command {
 	cmd.Flags().StringVar(&ask.Compare, "compare", "", a.say("help.flag.compare"))
 	cmd.Flags().StringVarP(&file, "output", "o", "", a.say("help.flag.output"))
 	a.pageFlags(cmd, &ask)
+	a.liveFlags(cmd, &ask.Sources.Capture)
 	return cmd
 }

@@ -13,8 +13,8 @@ import (
 // spanFlag is a positive length of time. A bare number counts seconds.
 type spanFlag time.Duration
 
-func (s *spanFlag) String() string { return time.Duration(*s).String() }
-func (*spanFlag) Type() string     { return "time" }
+func (*spanFlag) String() string { return "" }
+func (*spanFlag) Type() string   { return "time" }
 
 func (s *spanFlag) Set(text string) error {
 	text = strings.Replace(strings.ReplaceAll(text, " ", ""), "min", "m", 1)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/befund/befund/evidence"
-	"github.com/befund/befund/internal/capture"
 	"github.com/befund/befund/internal/disk"
 	"github.com/befund/befund/internal/usecase"
 	"github.com/befund/befund/internal/words"
@@ -56,7 +55,7 @@ func Run(ctx context.Context, run *usecase.Run, observer usecase.Observer, place
 		return nil, err
 	}
 	observer.Inform(words.New("demo.capturing", words.Text("url", url)))
-	if _, err := run.Capture(ctx, []string{url}, capture.Options{}); errors.Is(err, usecase.ErrNoBrowser) {
+	if _, err := run.Capture(ctx, []string{url}, usecase.Live{}); errors.Is(err, usecase.ErrNoBrowser) {
 		observer.Warn(words.New("demo.no_browser", words.Cause(err)))
 	} else if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/befund/befund/coherence"
 	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/fidelity"
 	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/weburl"
@@ -22,6 +23,11 @@ type Page struct {
 	Body      Body            `json:"body"`
 	Rendering Rendering       `json:"rendering"`
 	Coherence *coherence.Page `json:"coherence"`
+	// Fidelity says how well a live capture replays, and Replayed names that replay. Both are empty if it was not tried.
+	Fidelity *fidelity.Result `json:"fidelity,omitempty"`
+	Replayed string           `json:"replayed,omitempty"`
+	// Archives is set if a web archive has a part in the finding.
+	Archives *Archives `json:"archives,omitempty"`
 	// Cautions must be read together with the answer. Gaps are the lesser matters.
 	Cautions []words.Message `json:"cautions,omitempty"`
 	Gaps     []words.Message `json:"gaps,omitempty"`
@@ -43,6 +49,8 @@ func (r Rendering) Live() bool { return r.Visit != nil && r.Visit.Replay == nil 
 type Renderings interface {
 	// Load returns the page load in which a capture was recorded.
 	Load(ctx context.Context, c evidence.Capture) (Rendering, error)
+	// Trial returns the replay that was made of a live page just after its capture, if there is one.
+	Trial(ctx context.Context, root evidence.Capture) (Rendering, error)
 	// Replay returns a replay of root from the captures of r.
 	Replay(ctx context.Context, r evidence.Reader, root evidence.Capture) (Rendering, error)
 }
@@ -69,42 +77,15 @@ func About(ctx context.Context, r evidence.Reader, renderings Renderings, want p
 			return nil, err
 		}
 	}
-	if p.Coherence, err = coherence.Judge(ctx, r, p.Root, p.Rendering.asked()); err != nil {
+	if p.Coherence, err = coherence.Judge(ctx, r, p.Root, p.Rendering.Asked()); err != nil {
 		return nil, err
 	}
 	p.weigh()
-	return p, nil
+	return p, p.consultArchives(ctx, r, want)
 }
 
-// joinLoad takes the live visit as the rendering if it showed this very page. Where a script or a refresh sent the
-// browser on, the page that it arrived at becomes the root.
-func (p *Page) joinLoad(ctx context.Context, r evidence.Reader, renderings Renderings) error {
-	if p.Root.Load == "" {
-		return nil
-	}
-	load, err := renderings.Load(ctx, p.Root)
-	if err != nil || load.Visit == nil || len(load.Visit.Views) == 0 {
-		return err
-	}
-	if !sameURL(load.Visit.RootURL, p.Root.URL) {
-		if p.Basis == pick.Named || !sameURL(load.Visit.URL, p.First().URL) {
-			return nil
-		}
-		arrived, ok, err := pick.Element(ctx, r, p.Root, pick.Request{URL: load.Visit.RootURL})
-		if err != nil || !ok || arrived.Load != p.Root.Load {
-			return err
-		}
-		p.Notes = append(p.Notes, words.New("finding.sent_on", words.Text("url", p.Root.URL), words.Text("target", arrived.URL)))
-		p.Redirects, p.Root = append(p.Redirects, p.Root), arrived
-	}
-	p.Rendering = load
-	return nil
-}
-
-func sameURL(a, b string) bool { return weburl.Compare(a, b) == weburl.Exact }
-
-// asked returns what the page made the browser ask for. It is nil only if no browser was involved.
-func (r Rendering) asked() []coherence.Request {
+// Asked returns what the page made the browser ask for. It is nil only if no browser was involved.
+func (r Rendering) Asked() []coherence.Request {
 	if r.Visit == nil {
 		return nil
 	}
@@ -159,6 +140,9 @@ func (p *Page) weigh() {
 		return
 	}
 	caution(v.Warnings...)
+	if p.Fidelity != nil && p.Fidelity.Compared && !p.Fidelity.Faithful {
+		gap(p.Fidelity.Findings...)
+	}
 	if !p.Rendering.Live() && v.RootURL != "" && weburl.Compare(v.RootURL, p.Root.URL) > weburl.Variant {
 		caution(words.New("finding.replay_sent_on", words.Text("target", v.RootURL)))
 	}

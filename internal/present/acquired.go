@@ -16,10 +16,18 @@ type acquisitionsJSON struct {
 type acquisitionJSON struct {
 	entryJSON
 	// Again is true for a file that the case already held.
-	Again    bool   `json:"again,omitempty"`
-	FinalURL string `json:"final_url,omitempty"`
-	Status   int    `json:"status,omitempty"`
-	Title    string `json:"title,omitempty"`
+	Again    bool          `json:"again,omitempty"`
+	FinalURL string        `json:"final_url,omitempty"`
+	Status   int           `json:"status,omitempty"`
+	Title    string        `json:"title,omitempty"`
+	Fidelity *fidelityJSON `json:"fidelity,omitempty"`
+}
+
+type fidelityJSON struct {
+	Faithful bool    `json:"faithful"`
+	Text     float64 `json:"text"`
+	Pixels   float64 `json:"pixels"`
+	Missing  int     `json:"missing"`
 }
 
 // Imported shows the files that were imported or attached.
@@ -42,8 +50,11 @@ func (p *Printer) Captured(dir string, results []usecase.Captured) error {
 	out := acquisitionsJSON{Case: dir, Acquisitions: []acquisitionJSON{}}
 	for _, r := range results {
 		v := r.Visit
-		out.Acquisitions = append(out.Acquisitions, acquisitionJSON{entryJSON: p.entry(r.Entry), FinalURL: v.RootURL, Status: v.Status, Title: v.Title})
-		if p.json {
+		a := acquisitionJSON{entryJSON: p.entry(r.Entry), FinalURL: v.RootURL, Status: v.Status, Title: v.Title}
+		if f := r.Fidelity; f != nil && f.Compared {
+			a.Fidelity = &fidelityJSON{f.Faithful, f.Text, f.Pixels, f.Missing}
+		}
+		if out.Acquisitions = append(out.Acquisitions, a); p.json {
 			continue
 		}
 		recorded := 0
@@ -56,6 +67,9 @@ func (p *Printer) Captured(dir string, results []usecase.Captured) error {
 			words.Count("status", v.Status), words.Count("count", recorded))}
 		if r.Entry.Partial {
 			sentences = append(sentences, words.New("filing.partial"))
+		}
+		if a.Fidelity != nil {
+			sentences = append(sentences, r.Fidelity.Findings[0])
 		}
 		p.prose("", p.sentences(sentences))
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/befund/befund/evidence"
-	"github.com/befund/befund/internal/capture"
 	"github.com/befund/befund/internal/finding"
 	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/weburl"
@@ -22,20 +21,37 @@ type Ask struct {
 	// Capture and Source narrow the choice of the capture.
 	Capture, Source string
 	Sources         Sources
+
+	// page is true if the answer needs a page's content, and not only a listing.
+	page bool
 }
 
 // Sources say what to acquire before answering.
 type Sources struct {
 	// Live captures the page now, with these options.
 	Live    bool
-	Capture capture.Options
+	Capture Live
 	// Imports are files, and From says who supplied them.
 	Imports []string
 	From    string
+	// Archives are the web archives to ask.
+	Archives Archives
 }
 
 // prepare reads a question and acquires what it asks for. All mistakes of wording are found before anything is acquired.
 func (r *Run) prepare(ctx context.Context, ask Ask) (finding.Question, error) {
+	q, err := r.resolve(ctx, ask)
+	if err == nil {
+		err = r.fromArchives(ctx, ask, q)
+	}
+	return q, err
+}
+
+// resolve is [Run.prepare] short of the archives, which need the URL of a capture that is named by its ID.
+func (r *Run) resolve(ctx context.Context, ask Ask) (finding.Question, error) {
+	if err := ask.Sources.Archives.check(ask); err != nil {
+		return finding.Question{}, err
+	}
 	q, err := r.question(ask)
 	if err != nil {
 		return q, usage(err)
@@ -134,6 +150,7 @@ func (r *Run) lookAtPage(ctx context.Context, ask Ask) (finding.Question, *evide
 	if err := ask.namesPage(); err != nil {
 		return finding.Question{}, nil, err
 	}
+	ask.page = true
 	return r.look(ctx, ask)
 }
 

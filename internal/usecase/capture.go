@@ -6,9 +6,11 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/capture"
+	"github.com/befund/befund/internal/fidelity"
 	"github.com/befund/befund/internal/filing"
 	"github.com/befund/befund/internal/version"
 	"github.com/befund/befund/internal/visit"
@@ -19,18 +21,26 @@ import (
 // liveSource is what befund's own captures are listed under.
 const liveSource = "live"
 
+// sealEvery keeps each page of a long list close to a stamp.
+const sealEvery = time.Minute
+
 // Captured is one live page as it went into the case.
 type Captured struct {
 	Entry evidence.Entry
 	Visit *visit.Visit
+	// Fidelity is nil if the capture was not replayed.
+	Fidelity *fidelity.Result
 }
 
 // Capture records live pages, each in a clean context of one browser. It goes on past a page that fails, and then
 // returns an error beside the results of the others.
-func (r *Run) Capture(ctx context.Context, urls []string, options capture.Options) ([]Captured, error) {
+func (r *Run) Capture(ctx context.Context, urls []string, options Live) ([]Captured, error) {
+	urls, err := r.readInputs(urls, &options)
+	if err != nil {
+		return nil, err
+	}
 	typed := make([]weburl.Typed, len(urls))
 	for i, u := range urls {
-		var err error
 		if typed[i], err = weburl.Parse(u); err != nil {
 			return nil, usage(err)
 		}
@@ -41,22 +51,36 @@ func (r *Run) Capture(ctx context.Context, urls []string, options capture.Option
 	if _, err := r.openOrCreate(); err != nil {
 		return nil, err
 	}
-	if _, err := r.chromium(ctx, options.Interactive != nil); err != nil {
+	if _, err := r.chromium(ctx, options.Visible); err != nil {
 		return nil, err
 	}
 	var results []Captured
-	err := r.each(ctx, len(typed), func(i int) error {
-		captured, err := r.captureTyped(ctx, typed[i], options)
-		if err == nil {
-			results = append(results, captured)
+	sealed := time.Now()
+	err = r.each(ctx, len(typed), func(i int) error {
+		r.observer.Progress(words.New("run.pages").In(r.settings.Lang), int64(i), int64(len(typed)))
+		if time.Since(sealed) > sealEvery && !r.unanswered {
+			if err := r.seal(ctx); err != nil {
+				return err
+			}
+			sealed = time.Now()
 		}
+		captured, err := r.captureTyped(ctx, typed[i], options)
+		if err != nil {
+			return err
+		}
+		if !options.NoReplay && ctx.Err() == nil {
+			captured.Fidelity, err = r.replayCaptured(ctx, captured)
+		}
+		// The pictures are in the case, and a long list would fill the memory with them.
+		captured.Visit.Artefacts = nil
+		results = append(results, captured)
 		return err
 	})
 	return results, err
 }
 
 // captureTyped tries HTTPS first where the user gave a bare name, as a browser does.
-func (r *Run) captureTyped(ctx context.Context, typed weburl.Typed, options capture.Options) (Captured, error) {
+func (r *Run) captureTyped(ctx context.Context, typed weburl.Typed, options Live) (Captured, error) {
 	if rest, ok := strings.CutPrefix(typed.URL, "http://"); ok && typed.NoScheme && isBareName(typed.URL) {
 		captured, err := r.capture(ctx, "https://"+rest, options)
 		if err == nil || captured.Visit == nil || ctx.Err() != nil {
@@ -73,8 +97,8 @@ func isBareName(address string) bool {
 }
 
 // capture files even a visit that got nothing: that a page did not answer is a fact too.
-func (r *Run) capture(ctx context.Context, address string, options capture.Options) (Captured, error) {
-	b, err := r.chromium(ctx, options.Interactive != nil)
+func (r *Run) capture(ctx context.Context, address string, options Live) (Captured, error) {
+	b, err := r.chromium(ctx, options.Visible)
 	if err != nil {
 		return Captured{}, err
 	}
@@ -88,9 +112,16 @@ func (r *Run) capture(ctx context.Context, address string, options capture.Optio
 		return Captured{}, err
 	}
 	options.Load, options.Software = strings.ToLower(rand.Text()), version.Tool()
-	v, failure := capture.Page(ctx, b, address, records, options)
+	v, failure := capture.Page(ctx, b, address, records, r.attended(options))
 	if v == nil {
 		return Captured{}, failure
+	}
+	// What has arrived is kept, even after an interruption.
+	if err := filing.Mask(context.WithoutCancel(ctx), d, records, v); err != nil {
+		return Captured{}, err
+	}
+	if err := r.locate(ctx, d, v, options); err != nil {
+		return Captured{}, err
 	}
 	if err := filing.Add(d, v); err != nil {
 		return Captured{}, err

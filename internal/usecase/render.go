@@ -31,6 +31,17 @@ func (s *renderings) Load(_ context.Context, c evidence.Capture) (finding.Render
 	return finding.Rendering{ID: entry.ID, Visit: v}, err
 }
 
+// Trial implements [finding.Renderings].
+func (s *renderings) Trial(_ context.Context, root evidence.Capture) (finding.Rendering, error) {
+	for _, e := range s.chain {
+		if e.Action == evidence.ActionRender && e.Of == root.ID && e.Source == liveSource {
+			v, err := filing.Read(s.run.c, e)
+			return finding.Rendering{ID: e.ID, Visit: v}, err
+		}
+	}
+	return finding.Rendering{}, nil
+}
+
 // Replay implements [finding.Renderings].
 func (s *renderings) Replay(ctx context.Context, r evidence.Reader, root evidence.Capture) (finding.Rendering, error) {
 	if known, err := s.known(ctx, r, root); err != nil || known.Visit != nil {
@@ -101,21 +112,22 @@ func stillHolds(ctx context.Context, r evidence.Reader, root evidence.Capture, v
 	return true, nil
 }
 
-// file puts a replay into the case, labelled as derived.
-func (r *Run) file(ctx context.Context, p *finding.Page) error {
+// file puts a replay into the case, labelled as derived, and returns its ID. The source is "live" for the trial replay
+// of a live capture.
+func (r *Run) file(ctx context.Context, root evidence.Capture, v *visit.Visit, source string) (string, error) {
 	d, err := r.c.Begin(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer d.Discard()
-	v := p.Rendering.Visit
 	if err := filing.Add(d, v); err != nil {
-		return err
+		return "", err
 	}
-	entry, err := d.Commit(evidence.Act{Action: evidence.ActionRender, Started: v.Started, URL: p.Root.URL, Of: p.Root.ID, Partial: v.Partial, Notes: v.Warnings})
+	entry, err := d.Commit(evidence.Act{
+		Action: evidence.ActionRender, Started: v.Started, URL: root.URL, Of: root.ID, Source: source, Partial: v.Partial, Notes: v.Warnings,
+	})
 	if err == nil {
 		r.wrote(entry)
-		p.Rendering.ID = entry.ID
 	}
-	return err
+	return entry.ID, err
 }

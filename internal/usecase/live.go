@@ -1,0 +1,180 @@
+package usecase
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/capture"
+	"github.com/befund/befund/internal/fidelity"
+	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/provenance"
+	"github.com/befund/befund/internal/replay"
+	"github.com/befund/befund/internal/secret"
+	"github.com/befund/befund/internal/visit"
+	"github.com/befund/befund/internal/words"
+)
+
+// Live says how to capture live pages.
+type Live struct {
+	capture.Options
+	// ListFile holds further URLs. StepsFile and CookiesFile fill the options of those names.
+	ListFile, StepsFile, CookiesFile string
+	// Visible hands a window to the examiner. Each line of Keyboard, if that is set, marks the page in front.
+	Visible  bool
+	Keyboard io.Reader
+	// Checks are asked after each page.
+	Checks provenance.Checks
+	// NoReplay leaves out the trial replay that measures fidelity.
+	NoReplay bool
+}
+
+// readInputs reads the user's files and checks the options, so that a mistake shows before any page is contacted.
+func (r *Run) readInputs(urls []string, live *Live) ([]string, error) {
+	err := readInput(live.ListFile, func(f io.Reader) error {
+		listed, skipped, err := capture.ReadURLs(f)
+		for _, line := range skipped {
+			r.observer.Warn(words.New("run.line_skipped", words.Text("path", live.ListFile), words.Text("line", fmt.Sprint(line))))
+		}
+		urls = append(urls, listed...)
+		return err
+	})
+	if err == nil {
+		err = readInput(live.StepsFile, func(f io.Reader) (err error) {
+			live.Steps, err = capture.ReadSteps(f, os.Getenv)
+			return err
+		})
+	}
+	if err == nil {
+		err = readInput(live.CookiesFile, func(f io.Reader) (err error) {
+			var expired int
+			if live.Cookies, expired, err = capture.ReadCookies(f, time.Now()); expired > 0 {
+				r.observer.Warn(words.New("run.cookies_expired", words.Text("path", live.CookiesFile), words.Count("count", expired)))
+			}
+			return err
+		})
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(urls) == 0:
+		return nil, usage(words.Error("run.nothing_to_capture"))
+	case live.Visible && len(urls) > 1:
+		return nil, usage(words.Error("run.interactive_one"))
+	}
+	_, err = live.Network.Route()
+	return urls, usage(cmp.Or(err, live.Visitor.Check()))
+}
+
+func readInput(path string, read func(io.Reader) error) error {
+	if path == "" {
+		return nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return unreadable(path, err)
+	}
+	defer f.Close()
+	if err := read(f); err != nil {
+		return words.Error("run.bad_input", words.Text("path", path), words.Cause(err))
+	}
+	return nil
+}
+
+// attended returns the options for one page, with the examiner's terminal attached if there is a window.
+func (r *Run) attended(live Live) capture.Options {
+	if !live.Visible {
+		return live.Options
+	}
+	live.Interactive = &capture.Interactive{Viewed: func(view visit.View) {
+		if view.Stage == visit.First {
+			r.observer.Inform(words.New("run.interactive_begin"))
+		} else {
+			r.observer.Inform(words.New("run.interactive_marked", words.Text("stage", view.Stage), words.Text("title", view.Title)))
+		}
+	}}
+	if live.Keyboard != nil {
+		marks := make(chan string)
+		live.Interactive.Marks = marks
+		go func() {
+			lines := bufio.NewScanner(live.Keyboard)
+			for lines.Scan() {
+				marks <- strings.TrimSpace(lines.Text())
+			}
+			close(marks)
+		}()
+	}
+	return live.Options
+}
+
+// locate makes the checks that were asked for, and files their answers with the visit.
+func (r *Run) locate(ctx context.Context, d *evidence.Draft, v *visit.Visit, live Live) error {
+	if live.Checks == (provenance.Checks{}) {
+		return nil
+	}
+	result, err := provenance.Run(ctx, live.Checks, live.Network, v.URL)
+	if err != nil {
+		v.Warn(words.New("run.checks_not_made", words.Cause(err)))
+		return nil
+	}
+	for _, m := range result.Findings {
+		v.Note(m)
+	}
+	if result.Failed > 0 {
+		v.Warn(words.New("run.checks_failed", words.Count("count", result.Failed)))
+	}
+	data, err := json.MarshalIndent(result, "", "  ")
+	if err != nil {
+		return err
+	}
+	return d.Add(".provenance.json", "provenance", append(data, '\n'))
+}
+
+// replayCaptured replays a page at once, while it can still be captured again, and compares that with what was seen.
+func (r *Run) replayCaptured(ctx context.Context, c Captured) (*fidelity.Result, error) {
+	view, err := r.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root, ok, err := finding.Arrived(ctx, view, c.Visit)
+	if err != nil || !ok || len(c.Visit.Screenshots()) == 0 {
+		return nil, err
+	}
+	b, err := r.chromium(ctx, false)
+	var v *visit.Visit
+	if err == nil {
+		v, err = replay.Render(ctx, b, view, root, replay.Options{Like: c.Visit, Timeout: trialBudget(c.Visit)})
+	}
+	if errors.Is(err, evidence.ErrDamaged) || ctx.Err() != nil {
+		return nil, err
+	} else if err != nil {
+		r.observer.Warn(words.New("run.no_trial", words.Text("url", root.URL), words.Cause(err)))
+		return nil, nil
+	}
+	v.Secrets = c.Visit.Secrets
+	secret.Scrub(v)
+	if _, err := r.file(ctx, root, v, liveSource); err != nil {
+		return nil, err
+	}
+	result, err := fidelity.Compare(c.Visit, v)
+	if result.Compared && !result.Faithful {
+		r.observer.Warn(words.New("run.unfaithful", words.Text("url", root.URL), words.Part("finding", result.Findings[0])))
+	}
+	return &result, err
+}
+
+// trialBudget keeps a page that held the browser to the end of its budget from doing so for long a second time.
+func trialBudget(v *visit.Visit) time.Duration {
+	if v.Partial {
+		return min(v.Ended.Sub(v.Started)+2*time.Second, capture.DefaultTimeout)
+	}
+	return 0
+}
