@@ -106,7 +106,7 @@ func (t *Tab) RevealShadows(ctx context.Context, function string) error {
 	if err != nil {
 		return err
 	}
-	defer post(s, dom.Disable, cdp.Empty{})
+	defer func() { _ = do(ctx, s, dom.Disable, cdp.Empty{}) }()
 	frames := t.Frames()
 	var walk func(n *cdp.Node, frame cdp.FrameID)
 	walk = func(n *cdp.Node, frame cdp.FrameID) {

@@ -21,7 +21,7 @@ func temporaryRoot() string {
 
 // prepare gives the browser its pipes and a process group of its own, which also keeps Ctrl-C from reaching it before
 // befund has saved what it can.
-func prepare(cmd *exec.Cmd, in, out *os.File) error { //nolint:unparam // it can fail on Windows
+func prepare(cmd *exec.Cmd, in, out *os.File) error {
 	cmd.ExtraFiles = []*os.File{in, out}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return nil

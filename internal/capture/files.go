@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -31,7 +30,7 @@ func readLines(r io.Reader) ([]string, error) {
 	if len(data) > maxFile {
 		return nil, words.Error("capture.file_too_large", words.Bytes("limit", maxFile))
 	}
-	var fallback encoding.Encoding = unicode.UTF8
+	fallback := unicode.UTF8
 	switch {
 	case len(data) >= 2 && data[1] == 0:
 		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

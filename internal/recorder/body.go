@@ -114,8 +114,7 @@ func (x *exchange) weigh(payload io.Reader, declared bool) error {
 		text.keep()
 	}
 	if size <= limit {
-		rest, err := io.CopyN(io.Discard, payload, limit+1-size)
-		if size += rest; errors.Is(err, io.EOF) {
+		if _, err := io.CopyN(io.Discard, payload, limit+1-size); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
