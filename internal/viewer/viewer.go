@@ -1,0 +1,225 @@
+// Package viewer shows a case in the user's own browser, and answers other programs as a web archive does.
+//
+// It serves two kinds of origin. Its own pages, Memento and CDX are on the viewer's hosts. Archived content is on
+// subdomains of [Options.Domain], one for each archived host in each view of a page, and nowhere else.
+package viewer
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/words"
+)
+
+// Options say what a [Handler] shows, and where.
+type Options struct {
+	// Case returns the case as it stands now.
+	Case func(context.Context) (*evidence.View, error)
+	// About judges a page.
+	About func(context.Context, *evidence.View, pick.Want) (*finding.Page, error)
+	// Failed, if set, is told when the case cannot be read.
+	Failed func(error)
+	// Lang, Zone and NoScripts hold unless a page's address says otherwise. Zone is that of dates which give none.
+	Lang      words.Lang
+	Zone      *time.Location
+	NoScripts bool
+	// Domain is the host of the banner, and its subdomains are those of archived content. The default is
+	// befund.localhost, which browsers resolve by themselves.
+	Domain string
+	// Hosts are further names of the viewer's own pages. IP addresses and localhost always are.
+	Hosts []string
+	// Prefix is the path under which the viewer's own pages lie, without a final slash.
+	Prefix string
+	// Secure is true if browsers reach the viewer over HTTPS.
+	Secure bool
+}
+
+// Handler serves one case. It has no access control. The host names of archived content cannot be guessed, and are
+// known only to those who were given the page that holds them.
+type Handler struct {
+	Options
+	secret  string
+	current atomic.Pointer[snapshot]
+	frames  *cache[*frame]
+	replies *cache[*reply]
+	digests *cache[string]
+}
+
+const (
+	maxFrames     = 512
+	maxCacheBytes = 64 << 20
+	maxDigests    = 200_000
+)
+
+// New returns a handler. It must not be put behind a router that cleans paths, since they hold URLs.
+func New(options Options) *Handler {
+	options.Domain, options.Lang = cmp.Or(options.Domain, "befund.localhost"), cmp.Or(options.Lang, words.English)
+	return &Handler{
+		Options: options, secret: rand.Text(),
+		frames: newCache[*frame](maxFrames), replies: newCache[*reply](maxCacheBytes), digests: newCache[string](maxDigests),
+	}
+}
+
+// inert is the policy of every response that sets no other. Whatever it holds, nothing of it runs or loads.
+const inert = "default-src 'none'; frame-ancestors 'none'; sandbox allow-downloads"
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", inert)
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Dns-Prefetch-Control", "off")
+	name, _ := splitHost(r.Host)
+	if label, ok := strings.CutSuffix(name, "."+h.Domain); ok {
+		h.serveContent(w, r, label)
+		return
+	}
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Referrer-Policy", "no-referrer")
+	switch site := r.Header.Get("Sec-Fetch-Site"); {
+	case !h.isOwn(name):
+		h.refuse(w, http.StatusMisdirectedRequest, words.Error("viewer.wrong_host", words.Text("host", name)))
+	case strings.HasSuffix(site, "-site") && r.Header.Get("Sec-Fetch-Dest") != "document":
+		h.refuse(w, http.StatusForbidden, words.Error("viewer.other_site"))
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		header.Set("Allow", "GET, HEAD")
+		h.refuse(w, http.StatusMethodNotAllowed, words.Error("viewer.only_reads"))
+	default:
+		h.route(w, r)
+	}
+}
+
+// Owns reports whether a request's Host is one of archived content that this handler has given out.
+func (h *Handler) Owns(host string) bool {
+	name, _ := splitHost(host)
+	_, _, ok := h.frameAt(strings.TrimSuffix(name, "."+h.Domain))
+	return ok
+}
+
+// isOwn guards against DNS rebinding, in which another site's name is made to point at this machine.
+func (h *Handler) isOwn(name string) bool {
+	_, err := netip.ParseAddr(name)
+	return err == nil || name == "localhost" || name == h.Domain || slices.Contains(h.Hosts, name)
+}
+
+func (h *Handler) route(w http.ResponseWriter, r *http.Request) {
+	path := strings.TrimPrefix(target(r), h.Prefix)
+	if h.serveArchive(w, r, path) {
+		return
+	}
+	path, _, _ = strings.Cut(path, "?")
+	switch path {
+	case "/":
+		h.show(w, r, start)
+	case "/calendar":
+		h.show(w, r, h.calendar)
+	case "/view":
+		h.view(w, r)
+	case "/about":
+		h.show(w, r, h.about)
+	case "/follow":
+		h.follow(w, r)
+	case "/log":
+		h.frameLog(w, r)
+	case "/file":
+		h.file(w, r)
+	case "/cdx/search/cdx":
+		h.cdx(w, r)
+	case "/viewer.css", "/holder.js", "/icon.svg":
+		http.ServeFileFS(w, r, embedded, "assets"+path)
+	default:
+		h.show(w, r, func(*page) error { return words.Mark(errNotFound, words.Error("viewer.no_such_page")) })
+	}
+}
+
+// target returns a request's path and query as the client wrote them.
+func target(r *http.Request) string {
+	if strings.HasPrefix(r.RequestURI, "/") {
+		return r.RequestURI
+	}
+	return r.URL.RequestURI()
+}
+
+// splitHost returns the name in lower case, and the port with its colon.
+func splitHost(host string) (name, port string) {
+	name, number, err := net.SplitHostPort(host)
+	if err != nil {
+		return strings.ToLower(strings.Trim(host, "[]")), ""
+	}
+	if number != "" && strings.Trim(number, "0123456789") == "" {
+		port = ":" + number
+	}
+	return strings.ToLower(name), port
+}
+
+func (h *Handler) scheme() string {
+	if h.Secure {
+		return "https://"
+	}
+	return "http://"
+}
+
+// base is the address under which a request reached the viewer's own pages.
+func (h *Handler) base(r *http.Request) string { return h.scheme() + r.Host + h.Prefix }
+
+// site is the domain with the port that a request used, which a tunnel may have changed.
+func (h *Handler) site(r *http.Request) string {
+	_, port := splitHost(r.Host)
+	return h.Domain + port
+}
+
+// refuse answers in plain text.
+func (h *Handler) refuse(w http.ResponseWriter, status int, err error) {
+	http.Error(w, words.Of(err).In(h.Lang), status)
+}
+
+func (h *Handler) report(ctx context.Context, err error) {
+	if h.Failed != nil && ctx.Err() == nil {
+		h.Failed(err)
+	}
+}
+
+// fail answers that the case could not be read, which must never look like a gap.
+func (h *Handler) fail(w http.ResponseWriter, r *http.Request, err error) {
+	h.report(r.Context(), err)
+	h.refuse(w, http.StatusInternalServerError, err)
+}
+
+// redirect leaves the address as it is, while http.Redirect would clean its path.
+func redirect(w http.ResponseWriter, status int, address string) {
+	w.Header().Set("Location", address)
+	w.WriteHeader(status)
+}
+
+// snapshot is the case as it stood a moment ago.
+type snapshot struct {
+	*evidence.View
+	taken time.Time
+}
+
+func (h *Handler) latest(ctx context.Context) (*evidence.View, error) {
+	view, err := h.Case(ctx)
+	if err == nil {
+		h.current.Store(&snapshot{view, time.Now()})
+	}
+	return view, err
+}
+
+// recent returns the case if it was looked at within the last second, and otherwise nil.
+func (h *Handler) recent() *evidence.View {
+	if s := h.current.Load(); s != nil && time.Since(s.taken) < time.Second {
+		return s.View
+	}
+	return nil
+}
