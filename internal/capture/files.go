@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"bytes"
 	"encoding/csv"
 	"io"
 	"net/http"
@@ -9,46 +8,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/befund/befund/internal/textfile"
 	"github.com/befund/befund/internal/weburl"
 	"github.com/befund/befund/internal/words"
 )
 
-const maxFile = 8 << 20
-
-// readLines reads a text file as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252, with any line ends.
-func readLines(r io.Reader) ([]string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFile+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFile {
-		return nil, words.Error("capture.file_too_large", words.Bytes("limit", maxFile))
-	}
-	fallback := unicode.UTF8
-	switch {
-	case len(data) >= 2 && data[1] == 0:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case len(data) >= 2 && data[0] == 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case !utf8.Valid(data):
-		fallback = charmap.Windows1252
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		return nil, words.Error("capture.file_not_text")
-	}
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n"), nil
-}
-
 // ReadCookies reads a cookies.txt in the Netscape format. It leaves out, and counts, cookies that expired before now.
 func ReadCookies(r io.Reader, now time.Time) (cookies []*http.Cookie, expired int, err error) {
-	lines, err := readLines(r)
+	lines, err := textfile.Lines(r)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -102,7 +70,7 @@ func parseCookie(line string) (*http.Cookie, bool) {
 // ReadURLs reads addresses from a text file with one on each line, or from a CSV file with one in each row. It passes
 // over comments and a heading, and returns the numbers of any other lines that hold no address.
 func ReadURLs(r io.Reader) (urls []string, skipped []int, err error) {
-	lines, err := readLines(r)
+	lines, err := textfile.Lines(r)
 	if err != nil {
 		return nil, nil, err
 	}

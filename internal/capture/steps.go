@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/befund/befund/internal/browser"
+	"github.com/befund/befund/internal/textfile"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
 )
@@ -30,7 +31,7 @@ var usage = map[string]string{
 // ReadSteps reads a steps file. A value written as env:NAME is looked up with getenv, so that the file need not hold a
 // password. No error repeats a line's content.
 func ReadSteps(r io.Reader, getenv func(name string) string) ([]Step, error) {
-	lines, err := readLines(r)
+	lines, err := textfile.Lines(r)
 	if err != nil {
 		return nil, err
 	}
