@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	_ "github.com/mattn/go-sqlite3" // the driver that befund uses
 )
 
 func init() { benchmarks["views"] = views }
