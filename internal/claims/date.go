@@ -54,12 +54,13 @@ const (
 )
 
 var (
-	yearFirst = regexp.MustCompile(`^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)(?:(?:T|\s)(\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(?: ?(Z\b|UTC|GMT\b|[+-]\d\d(?::?\d\d)?\b))?( ?(?i:[ap]m)\b)?)?`)
-	numeric   = regexp.MustCompile(`^(\d\d?) ?([./-]) ?(\d\d?) ?([./-]) ?(\d{4}|\d\d)`)
-	dayMonth  = regexp.MustCompile(`^(\d\d?)` + ordinal + gap + `(?:of )?(\pL{3,9})` + gap + `(\d{4}|['’]?\d\d)`)
-	monthDay  = regexp.MustCompile(`^(\pL{3,9})` + gap + `(\d\d?)` + ordinal + `[\s.,/-]{1,4}` + clock + `(\d{4}|['’]\d\d)`)
-	yearMonth = regexp.MustCompile(`^(\d{4})[ ,-]{1,2}(\pL{3,9})[ .-]{1,2}(\d\d?)`)
-	monthOnly = regexp.MustCompile(`^(\pL{3,9})\.?,? (\d{4})`)
+	yearFirst   = regexp.MustCompile(`^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)(?:(?:T|\s)(\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(?: ?(Z\b|UTC|GMT\b|[+-]\d\d(?::?\d\d)?\b))?( ?(?i:[ap]m)\b)?)?`)
+	numeric     = regexp.MustCompile(`^(\d\d?) ?([./-]) ?(\d\d?) ?([./-]) ?(\d{4}|\d\d)`)
+	dayMonth    = regexp.MustCompile(`^(\d\d?)` + ordinal + gap + `(?:of |\pL{2,7}(?:day|tag|woch) )?(\pL{3,9})` + gap + `(\d{4}|['’]?\d\d)`)
+	monthDay    = regexp.MustCompile(`^(\pL{3,9})` + gap + `(\d\d?)` + ordinal + `[\s.,/-]{1,4}` + clock + `(\d{4}|['’]\d\d)`)
+	yearMonth   = regexp.MustCompile(`^(\d{4})[ ,-]{1,2}(\pL{3,9})[ .-]{1,2}(\d\d?)`)
+	yearFollows = regexp.MustCompile(`^` + ordinal + `,?\s?(?:19|20)\d\d\b`)
+	monthOnly   = regexp.MustCompile(`^(\pL{3,9})\.?,? (\d{4})`)
 )
 
 // maxDates bounds the dates that are read from one text.
@@ -122,7 +123,8 @@ func dateAtDigit(text string, monthFirst bool) (date, bool) {
 	if m := numeric.FindStringSubmatch(text); m != nil && m[2] == m[4] {
 		return numericDay(m, monthFirst && m[2] != ".")
 	}
-	if m := dayMonth.FindStringSubmatch(text); m != nil {
+	// In "Python 3 January 13, 2020" the date begins at the month.
+	if m := dayMonth.FindStringSubmatch(text); m != nil && (len(m[3]) == 4 || !yearFollows.MatchString(text[len(m[0]):])) {
 		return day(m[0], m[3], month(m[2]), number(m[1]))
 	}
 	if m := yearMonth.FindStringSubmatch(text); m != nil {

@@ -19,6 +19,9 @@ var (
 	bylineLabel  = regexp.MustCompile(`(?:\bdate|\bdatum|(?:^|\n)(?:by|von|autor|author):? [^\n\d]{3,40}|(?:^|\n)\pL[\pL /.-]{2,25}[,(])` + filler)
 	otherLabel   = regexp.MustCompile(`(?:joined|member since|registered|registriert|dabei seit|mitglied seit|retrieved|accessed|abgerufen|born|geboren|` +
 		`\buntil|\bbis(?: zum)?|\bab(?: dem)?|deadline|frist|expires|gültig|today(?: is)?|heute(?: ist)?(?: der)?|termin|lieferung|delivery|wrote|schrieb|says|sagt)` + filler)
+	// A sentence says when something was published, and only sometimes is that the page.
+	passive   = regexp.MustCompile(`\b(?:was|were|been|wurde|wurden)\b`)
+	ownWork   = regexp.MustCompile(`\b(?:this|diese[rs]?|der) (?:\pL+ )?(?:entry|post|article|page|story|eintrag|beitrag|artikel|seite|text)\b`)
 	timeAfter = regexp.MustCompile(`^[\s,|–-]{1,4}(?:um |at )?\d\d?[:.]\d\d`)
 )
 
@@ -41,6 +44,7 @@ func inText(text string, d date) Claim {
 	switch label := strings.ToLower(before[max(0, len(before)-70):]); {
 	case otherLabel.MatchString(label):
 		claim.weight -= 25
+	case passive.MatchString(label[strings.LastIndexByte(label, '\n')+1:]) && !ownWork.MatchString(label):
 	case modifiedLabel.MatchString(label):
 		claim.Kind, claim.weight = Modified, claim.weight+12
 	// In the middle of a paragraph, such a label more likely speaks of another work.

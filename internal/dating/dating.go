@@ -209,6 +209,11 @@ type Case interface {
 	Listings(context.Context, evidence.Scope) ([]evidence.Query, error)
 }
 
+// Watched is a reader that is told how many captures have been judged.
+type Watched interface {
+	Judged(done, total int)
+}
+
 // Find answers a question. It fails if the case has no capture in its scope, unless an archive was asked for one.
 func Find(ctx context.Context, r evidence.Reader, q Question) (*Finding, error) {
 	d, err := newDater(q)

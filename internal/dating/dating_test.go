@@ -172,7 +172,15 @@ func TestWhatCannotBeReadIsNotAbsent(t *testing.T) {
 		"broken PDF":           func(h *history) { h.add("%PDF-1.4\n") },
 		"PDF without text":     func(h *history) { h.add(pdf(func(f *fpdf.Fpdf) { f.Rect(1, 1, 99, 99, "F") })) },
 		"encrypted PDF":        func(h *history) { h.add(pdf(func(f *fpdf.Fpdf) { f.SetProtection(0, "a", "b") })) },
-		"listed error":         func(h *history) { h.listed("x").Status = 500 },
+		"page break": func(h *history) {
+			h.add(pdf(func(f *fpdf.Fpdf) {
+				f.Text(20, 270, "on a magnetic")
+				f.Text(20, 285, "Works, page 1")
+				f.AddPage()
+				f.Text(20, 20, "bearing")
+			}))
+		},
+		"listed error": func(h *history) { h.listed("x").Status = 500 },
 	} {
 		var h history
 		h.add(without + " Old.")
@@ -180,6 +188,17 @@ func TestWhatCannotBeReadIsNotAbsent(t *testing.T) {
 		h.add(with + " New.")
 		if f := h.find(t, Question{}); years(f) != [3]int{2001, 2003, 2003} || f.Intervals[1].State != Unreadable || f.Intervals[1].Reason.IsZero() {
 			t.Errorf("%s: %v, %+v", name, years(f), f.Intervals[1])
+		}
+	}
+}
+
+func TestShortOrdinaryPagesAreAbsent(t *testing.T) {
+	for _, body := range []string{
+		"<table><tr><td>500<td>Error</table>", "<title>Pump maintenance</title><p>Oil it.", `<p>Loading bay closed.<script src="a.js"></script>`,
+	} {
+		var h history
+		if h.add(body); h.find(t, Question{}).Counts.Absent != 1 {
+			t.Errorf("%s is not absent", body)
 		}
 	}
 }

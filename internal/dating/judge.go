@@ -101,11 +101,11 @@ func (c *content) extract(ctx context.Context, b *body) (err error) {
 }
 
 var (
-	errorNotice = regexp.MustCompile(`(?im)^(?:error |fehler )?(?:40[134]|410|50[0234])(?:$| ?[-–|:] | error| fehler)|^(?:error|fehler)$|` +
+	errorNotice = regexp.MustCompile(`(?im)^(?:error |fehler )?(?:40[134]|410|50[0234])(?: ?[-–|:] | error| fehler| forbidden)|^(?:error|fehler|(?:error |fehler )?404)$|` +
 		`(?:^|page |file |404 )not found|seite (?:wurde )?nicht gefunden|service (?:temporarily )?unavailable|internal server error|bad gateway|` +
 		`^access denied|zugriff verweigert|^just a moment|^attention required|(?:down for|under|scheduled) maintenance\W*$|wegen wartungsarbeiten|` +
 		`^wartungs(?:modus|arbeiten)$|error establishing a database connection|too many requests|checking your browser`)
-	wantsScripts = regexp.MustCompile(`(?i)^(?:loading|lädt|wird geladen|please wait|bitte warten)|(?:enable|requires?|aktivieren sie|benötigt) javascript|` +
+	wantsScripts = regexp.MustCompile(`(?im)^(?:loading|lädt|wird geladen|please wait|bitte warten)\W*$|(?:enable|requires?|aktivieren sie|benötigt) javascript|` +
 		`javascript (?:is )?(?:required|disabled|aktivieren)`)
 	appRoots = []string{"root", "app", "__next", "__nuxt", "app-root", "application"}
 )
@@ -116,8 +116,9 @@ const little = 600
 // suspect recognises a page whose own file does not hold what a visitor came to read.
 func (c *content) suspect() {
 	short := len(c.text) < little
+	firstLine, _, _ := strings.Cut(c.text, "\n")
 	switch {
-	case errorNotice.MatchString(c.title) || short && errorNotice.MatchString(c.text):
+	case errorNotice.MatchString(c.title) || short && errorNotice.MatchString(firstLine):
 		c.notice, c.lack = true, words.New("date.why.notice")
 	case !short:
 	case c.Page.HasFrames() && len(c.text) < little/10:
@@ -163,6 +164,9 @@ func (d *dater) look(c *content, b *body, v *reading) {
 		if v.trace != nil && v.trace.Near != nil && strings.ContainsRune(v.trace.Place.Text, '\ufffd') {
 			c.lack = words.New("date.why.garbled")
 		}
+		if page := d.acrossPages(c.PDF); page > 0 {
+			c.lack = words.New("date.why.page_break", words.Count("page", page))
+		}
 		if c.void.IsZero() && c.lack.IsZero() {
 			v.state = Absent
 		}
@@ -183,6 +187,30 @@ func (d *dater) look(c *content, b *body, v *reading) {
 	for _, m := range matches[:min(len(matches), maxPlaces)] {
 		v.places = append(v.places, c.place(text, m, true))
 	}
+}
+
+// acrossPages returns the page at whose end the passage seems to begin, if a few lines at the page break are taken for
+// a footer and a header. Since they may be text, that is no match. It returns 0 for none.
+func (d *dater) acrossPages(pdf *pdftext.Document) int {
+	const runningLines = 3
+	window := 2*len(d.Text) + 20
+	for i := 1; pdf != nil && i < len(pdf.Pages); i++ {
+		above, below := strings.Split(pdf.Pages[i-1], "\n"), strings.Split(pdf.Pages[i], "\n")
+		for footer := range min(runningLines+1, len(above)) {
+			end := strings.Join(above[:len(above)-footer], "\n")
+			for header := range min(runningLines+1, len(below)) {
+				start := strings.Join(below[header:], "\n")
+				// A window may cut a word, so only a match that spans the break counts.
+				tail := end[max(0, len(end)-window):]
+				if slices.ContainsFunc(d.passage.Find(tail+"\n"+start[:min(len(start), window)]), func(m passage.Match) bool {
+					return m.Start < len(tail) && m.End > len(tail)
+				}) {
+					return i
+				}
+			}
+		}
+	}
+	return 0
 }
 
 // trace looks for the passage where visitors do not read, and then for something like it.

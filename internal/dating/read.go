@@ -26,6 +26,8 @@ type dater struct {
 	readings map[versionKey]*reading
 	// digests leads from a digest in an archive's index to the reading of that content.
 	digests map[string]*reading
+	// done and total count captures, for a [Watched] reader.
+	done, total int
 }
 
 func newDater(q Question) (d *dater, err error) {

@@ -59,6 +59,10 @@ func (d *dater) timelines(ctx context.Context, r evidence.Reader) ([]*timeline, 
 		slices.SortStableFunc(t.entries, func(a, b entry) int { return a.Captured.Compare(b.Captured) })
 		lines = append(lines, t)
 	}
+	d.done, d.total = 0, 0
+	for _, t := range lines {
+		d.total += len(t.entries) + len(t.outside)
+	}
 	for _, t := range lines {
 		if err := d.judgeHeld(ctx, r, t.entries); err != nil {
 			return nil, err
@@ -226,6 +230,10 @@ func (d *dater) judgeHeld(ctx context.Context, r evidence.Reader, entries []entr
 			if entries[i].reading, err = d.read(ctx, r, e.Capture); err != nil {
 				return err
 			}
+		}
+		d.done++
+		if watched, ok := r.(Watched); ok {
+			watched.Judged(d.done, d.total)
 		}
 	}
 	return ctx.Err()

@@ -48,7 +48,23 @@ func (r *Run) Date(ctx context.Context, ask Ask, matter Matter) (*dating.Finding
 	if err != nil {
 		return nil, err
 	}
-	return dating.Find(ctx, view, q)
+	return dating.Find(ctx, r.watchDating(view), q)
+}
+
+// watchedDating shows the progress of a dating.
+type watchedDating struct {
+	*evidence.View
+	observer Observer
+	what     string
+}
+
+func (r *Run) watchDating(view *evidence.View) watchedDating {
+	return watchedDating{view, r.observer, r.settings.Lang.Say("date.reading")}
+}
+
+// Judged implements [dating.Watched].
+func (w watchedDating) Judged(done, total int) {
+	w.observer.Progress(w.what, int64(done), int64(total))
 }
 
 // prepareDate is [Run.prepare] for a question about all captures of a URL.
@@ -61,7 +77,8 @@ func (r *Run) prepareDate(ctx context.Context, ask Ask, matter Matter) (finding.
 	if err != nil {
 		return page, q, err
 	}
-	q.URL = page.URL
+	// A live capture is one more capture to judge, and need not be the one that a report shows.
+	q.URL, page.Live, page.Source = page.URL, false, ask.Source
 	budget := DateBudget
 	if matter.Budget != nil {
 		budget = *matter.Budget
@@ -131,7 +148,7 @@ func (r *Run) fetchPlanned(ctx context.Context, archives Archives, q dating.Ques
 		var view *evidence.View
 		var step dating.Step
 		if view, err = r.view(ctx); err == nil {
-			step, err = plan.Next(ctx, view)
+			step, err = plan.Next(ctx, r.watchDating(view))
 		}
 		if err != nil || len(step.Targets)+len(step.Captures) == 0 {
 			break
@@ -167,7 +184,7 @@ func (r *Run) PrepareDatedReport(ctx context.Context, ask Ask, matter Matter) (f
 	if err != nil {
 		return page, nil, err
 	}
-	found, err := dating.Find(ctx, view, q)
+	found, err := dating.Find(ctx, r.watchDating(view), q)
 	if err != nil {
 		return page, nil, err
 	}
