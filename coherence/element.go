@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/markup"
@@ -30,7 +29,7 @@ func (e *element) decide(r ruling) {
 
 func (j *judge) judgeElement(ctx context.Context, e *element) error {
 	if e.route == nil {
-		route, err := pick.Follow(ctx, j.reader, j.root, e.request)
+		route, err := pick.Follow(ctx, j.served, j.root, e.request)
 		if err != nil {
 			return err
 		}
@@ -229,9 +228,6 @@ func (j *judge) qualifyDates(e *element, r *reply, rule string) {
 	}
 }
 
-// lateCode is how long after the root the first capture of a script or stylesheet is pointed out.
-const lateCode = 30 * 24 * time.Hour
-
 // qualify adds what a reader must know of a present element, whatever its state.
 func (j *judge) qualify(e *element, r *reply, h history) {
 	c := r.capture
@@ -250,9 +246,5 @@ func (j *judge) qualify(e *element, r *reply, h history) {
 	if e.parent != nil && e.parent.State.worseThan(SameVisit) {
 		e.note(words.New("coherence.doubtful_parent"))
 	}
-	isCode := e.Kind == string(markup.Script) || e.Kind == string(markup.Stylesheet)
-	// Whoever controls a URL that was never archived can supply it later, with any Last-Modified.
-	if e.late = isCode && e.Rule == "bracket" && h[0].Captured.Sub(j.root.Captured) > lateCode; e.late {
-		e.note(words.New("coherence.late"))
-	}
+	j.flagCode(e, c, h)
 }

@@ -14,11 +14,17 @@ import (
 // reads the markup and the stylesheets, frames included; asked adds what a browser requested, in that order, and may be nil.
 // Redirects that lead to the root are the caller's to follow.
 func Judge(ctx context.Context, r evidence.Reader, root evidence.Capture, asked []Request) (*Page, error) {
+	return Reconstruct(ctx, r, root, asked, nil)
+}
+
+// Reconstruct is [Judge] with the chosen captures in place of the nearest ones of their URLs. Given each element's
+// Better capture, it judges the best-supported reconstruction of the page.
+func Reconstruct(ctx context.Context, r evidence.Reader, root evidence.Capture, asked []Request, chosen []evidence.Capture) (*Page, error) {
 	if !pick.Readable(root) {
 		return nil, words.Error("coherence.no_root", words.Text("capture", root.ID))
 	}
 	j := &judge{
-		reader: r, root: root, replies: map[string]*reply{}, known: map[pick.Request]*element{},
+		reader: r, served: pick.Preferring(r, chosen), root: root, replies: map[string]*reply{}, known: map[pick.Request]*element{},
 		page: &Page{Rules: Rules, Root: root, Elements: []Element{}, Warnings: []Warning{}, Complete: true},
 	}
 	var err error
@@ -38,10 +44,11 @@ func Judge(ctx context.Context, r evidence.Reader, root evidence.Capture, asked 
 
 // judge is the state of one call of Judge.
 type judge struct {
-	reader    evidence.Reader
-	root      evidence.Capture
-	rootReply *reply
-	page      *Page
+	// served has the captures that may answer a request, and reader all that bear on a verdict.
+	reader, served evidence.Reader
+	root           evidence.Capture
+	rootReply      *reply
+	page           *Page
 	// elements grows as documents are searched. The first judged of them have their verdict.
 	elements []*element
 	judged   int
@@ -60,9 +67,9 @@ type element struct {
 	parent  *element
 	charset string
 	depth   int
-	// clockDecides is true if a clock that is off could change the state. Late is true for code first captured long
-	// after the root, and otherURL where the capture's URL may name another file.
-	clockDecides, late, otherURL bool
+	// clockDecides is true if a clock that is off could change the state. OtherURL is true where the capture's
+	// URL may name another file.
+	clockDecides, otherURL bool
 }
 
 func (e *element) note(m evidence.Message) { e.Notes = append(e.Notes, m) }
@@ -92,7 +99,8 @@ func (j *judge) sumUp() {
 	j.warnOfEach("element-clock", true, "coherence.warn_clock", func(e *element) bool { return e.clockDecides })
 	j.warnOfEach("element-partial", false, "coherence.warn_partial", func(e *element) bool { return e.Partial })
 	j.warnOfEach("other-url", false, "coherence.warn_other_url", func(e *element) bool { return e.otherURL })
-	j.warnOfEach("late-code", false, "coherence.warn_late", func(e *element) bool { return e.late })
+	j.warnOfEach("late-code", false, "coherence.warn_late", func(e *element) bool { return e.Late && e.Rule == "bracket" })
+	j.warnOfEach("requested-code", true, "coherence.warn_on_request", func(e *element) bool { return e.OnRequest })
 }
 
 func (j *judge) sumUpMissing(e *element) {

@@ -110,6 +110,20 @@ type Element struct {
 	StrictRule string `json:"strict_rule"`
 	// Notes qualify the reason, and belong wherever it is shown.
 	Notes []evidence.Message `json:"notes,omitempty"`
+
+	// Late is true for a script or stylesheet of which the case knows nothing until more than 30 days after the root,
+	// unless the page's own hash vouches for it.
+	Late bool `json:"late,omitempty"`
+	// OnRequest is true for one captured after the root's visit whose place in the archive points to Save Page Now.
+	OnRequest bool `json:"on_request,omitempty"`
+	// Better is another capture of it that the evidence ties more closely to the root's time. See [Reconstruct].
+	Better *evidence.Capture `json:"better,omitempty"`
+}
+
+// InDoubt reports whether the element is present, but nothing reliable ties it to the root's time or visit. That
+// includes code which is coherent only by a date that a later holder of its URL could have chosen.
+func (e Element) InDoubt() bool {
+	return e.State != Missing && (e.State.worseThan(SameVisit) || (e.Late || e.OnRequest) && e.Rule == "bracket")
 }
 
 // Delta returns the element's capture time minus the root's, or 0 for a missing element.

@@ -52,6 +52,9 @@ func (j *judge) judgeNew(ctx context.Context) error {
 		if err := j.judgeElement(ctx, e); err != nil {
 			return err
 		}
+		if err := j.findBetter(ctx, e); err != nil {
+			return err
+		}
 		if e.State == Missing {
 			continue
 		}
@@ -181,7 +184,7 @@ func (j *judge) addAsked(ctx context.Context, asked []Request) error {
 		if !weburl.IsWeb(a.URL) || j.known[key] != nil || explained[key] || len(found) > maxElements {
 			continue
 		}
-		route, err := pick.Follow(ctx, j.reader, j.root, a.request())
+		route, err := pick.Follow(ctx, j.served, j.root, a.request())
 		if err != nil {
 			return err
 		}
