@@ -2,10 +2,13 @@ package browser
 
 import (
 	"context"
+	"image"
 	"strings"
 
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/domsnapshot"
+
+	"github.com/befund/befund/internal/visit"
 )
 
 // maxFrameDOMs bounds the files of one view. The rendered text covers all frames.
@@ -23,6 +26,17 @@ type Snapshot struct {
 	Passwords []string
 	// ClosedShadows is true if the page has shadow trees that scripts cannot enter.
 	ClosedShadows bool
+
+	tree   flatTree
+	window image.Point
+}
+
+// Layout says where the files and words lie, and which of them could be seen.
+func (s Snapshot) Layout() *visit.Layout {
+	if len(s.tree.Documents) == 0 {
+		return nil
+	}
+	return s.tree.layout(s.window)
 }
 
 // Document is one document's DOM, shadow trees included.
@@ -31,12 +45,13 @@ type Document struct{ URL, HTML string }
 // Snapshot reads the window in front.
 func (t *Tab) Snapshot(ctx context.Context) (Snapshot, error) {
 	s := t.window().session
-	raw, err := call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: textStyles})
+	raw, err := call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: snapshotStyles, IncludePaintOrder: new(true)})
 	if err != nil || len(raw.Documents) == 0 {
 		return Snapshot{}, err
 	}
 	tree := flatTree(raw)
-	snapshot := Snapshot{Title: tree.str(raw.Documents[0].Title), Text: tree.text()}
+	snapshot := Snapshot{Title: tree.str(raw.Documents[0].Title), Text: tree.text(), tree: tree}
+	snapshot.window = image.Pt(t.opts.Visitor.Viewport.Width, t.opts.Visitor.Viewport.Height)
 	for _, d := range raw.Documents {
 		snapshot.Passwords = append(snapshot.Passwords, tree.passwords(d)...)
 		for _, kind := range d.Nodes.ShadowRootType.Value {
@@ -72,13 +87,18 @@ func (t flatTree) isErrorPage(d document) bool {
 }
 
 func (t flatTree) attribute(d document, node int, name string) string {
+	value, _ := t.lookUp(d, node, name)
+	return value
+}
+
+func (t flatTree) lookUp(d document, node int, name string) (string, bool) {
 	pairs := d.Nodes.Attributes[node]
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if t.str(domsnapshot.StringIndex(pairs[i])) == name {
-			return t.str(domsnapshot.StringIndex(pairs[i+1]))
+			return t.str(domsnapshot.StringIndex(pairs[i+1])), true
 		}
 	}
-	return ""
+	return "", false
 }
 
 func (t flatTree) passwords(d document) []string {

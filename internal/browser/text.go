@@ -65,7 +65,7 @@ func (t flatTree) boxes(d document) map[int]box {
 	boxes := make(map[int]box, len(d.Layout.NodeIndex))
 	for i, node := range d.Layout.NodeIndex {
 		b, seen := boxes[int(node)]
-		if styles := d.Layout.Styles[i]; !seen && len(styles) == len(textStyles) {
+		if styles := d.Layout.Styles[i]; !seen && len(styles) >= len(textStyles) {
 			style := func(i int) string { return t.str(domsnapshot.StringIndex(styles[i])) }
 			b = box{display: style(0), visibility: style(1), whiteSpace: style(2), contentVisibility: style(3)}
 		}
@@ -129,6 +129,8 @@ const (
 	newLine
 )
 
+var gapText = [...]string{"", " ", "\t", "\n"}
+
 func (b box) gap(nodeType int64) gap {
 	switch {
 	case nodeType != elementNode, b.display == "", b.display == "contents",
@@ -158,7 +160,7 @@ func (l *lines) write(text, whiteSpace string) {
 			l.separate(space)
 		default:
 			if l.Len() > 0 {
-				l.WriteString([...]string{"", " ", "\t", "\n"}[l.pending])
+				l.WriteString(gapText[l.pending])
 			}
 			l.pending = noGap
 			l.WriteRune(r)

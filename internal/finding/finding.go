@@ -18,6 +18,9 @@ type Question struct {
 	Live bool `json:"live,omitempty"`
 	// Compare is the other version, if one is asked about.
 	Compare *pick.Want `json:"compare,omitempty"`
+	// Text is a passage, and Element the URL of a file, of which it is asked whether doubts about the page affect it.
+	Text    string `json:"text,omitempty"`
+	Element string `json:"element,omitempty"`
 }
 
 // Findings answer a [Question].

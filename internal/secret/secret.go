@@ -117,6 +117,7 @@ func Scrub(v *visit.Visit) {
 	for i := range v.Views {
 		view := &v.Views[i]
 		view.URL, view.RootURL, view.Title, view.Label = s.URL(view.URL), s.URL(view.RootURL), s.Text(view.Title), s.Text(view.Label)
+		s.layout(view.Layout)
 	}
 	for _, list := range [][]words.Message{v.Warnings, v.Notes} {
 		for i := range list {
@@ -132,6 +133,21 @@ func Scrub(v *visit.Visit) {
 			a.Data = []byte(masked)
 			v.Note(words.New("capture.masked", words.Text("mask", Mask)))
 		}
+	}
+}
+
+func (s *Set) layout(l *visit.Layout) {
+	if l == nil {
+		return
+	}
+	for i := range l.Documents {
+		l.Documents[i] = s.URL(l.Documents[i])
+	}
+	for i := range l.Places {
+		l.Places[i].URL = s.URL(l.Places[i].URL)
+	}
+	for i := range l.Runs {
+		l.Runs[i].Text = s.Text(l.Runs[i].Text)
 	}
 }
 

@@ -74,10 +74,10 @@ func (t *Tour) look(stage, label string) {
 	view := visit.View{
 		Stage: stage, Label: label, Time: time.Now().UTC(), URL: at.URL, RootURL: at.RootURL, Title: snapshot.Title, After: t.actions(),
 	}
-	picture := t.picture(ctx)
+	picture, pictured := t.picture(ctx, snapshot)
 	t.seen.content, t.seen.actions, t.seen.requests = contentOf(snapshot), t.actions(), requests
 	t.seen.closedShadows = snapshot.ClosedShadows
-	view.Width, view.Height = picture.Width, picture.Height
+	view.Width, view.Height, view.Layout = picture.Width, picture.Height, pictured.Layout()
 	t.edit(func(v *visit.Visit) {
 		v.Views = append(v.Views, view)
 		v.Artefacts = append(v.Artefacts, artefacts(stage, snapshot, picture)...)

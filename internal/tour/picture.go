@@ -43,7 +43,8 @@ func (t *Tour) survey(ctx context.Context) (found survey) {
 	return found
 }
 
-func (t *Tour) picture(ctx context.Context) browser.Picture {
+// picture also returns the snapshot that fits it, which is a new one if the window had to be stretched.
+func (t *Tour) picture(ctx context.Context, snapshot browser.Snapshot) (browser.Picture, browser.Snapshot) {
 	if t.Tab.Location().MIME == "application/pdf" {
 		t.awaitViewer(t.budget.Work)
 	}
@@ -56,6 +57,7 @@ func (t *Tour) picture(ctx context.Context) browser.Picture {
 		}
 		_ = t.settle(t.budget.Work, briefly)
 		page = t.survey(ctx)
+		snapshot, _ = t.Tab.Snapshot(ctx) // no layout is better than one that does not fit
 	}
 	picture, err := t.Tab.Screenshot(ctx)
 	if err == nil {
@@ -70,7 +72,7 @@ func (t *Tour) picture(ctx context.Context) browser.Picture {
 	if picture.Width > browser.MaxWidth {
 		t.warn(words.New("browser.too_wide", words.Count("size", picture.Width), words.Count("limit", browser.MaxWidth)))
 	}
-	return picture
+	return picture, snapshot
 }
 
 // addFrames fills in the frames of other origins, which the browser paints only while they are in the window.

@@ -18,6 +18,8 @@ type View struct {
 	// Width and Height are the page's size in CSS pixels.
 	Width  int `json:"width"`
 	Height int `json:"height"`
+	// Layout is that of the screenshot.
+	Layout *Layout `json:"layout,omitempty"`
 }
 
 // The stages of a visit. Every visit that showed anything has First; the others exist only if the page was changed.
