@@ -10,6 +10,7 @@ import (
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/finding"
 	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/when"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -113,6 +114,10 @@ func (w *writer) times(p *finding.Page) {
 	row := func(label, value, meaning string) {
 		table.Rows = append(table.Rows, []document.Cell{{Text: document.Bold(label)}, cell(value), cell(meaning)})
 	}
+	timed := func(label string, t time.Time, meaning string) {
+		row(label, t.UTC().Format(time.RFC3339Nano), meaning)
+		table.Rows[len(table.Rows)-1][1].Note = document.Plain(w.localTime(p, t))
+	}
 	meaning := w.say("report.captured_claimed", words.Text("source", p.Root.Source))
 	if entry.Action == evidence.ActionCapture {
 		meaning = w.say("report.captured_observed")
@@ -121,10 +126,10 @@ func (w *writer) times(p *finding.Page) {
 	if p.Root.Archived != nil {
 		meaning, acquired = w.say("fetch.report.captured"), w.say("fetch.report.acquired", words.Count("entry", entry.Number))
 	}
-	row(w.say("report.captured"), w.lang.Time(p.Root.Captured), meaning)
-	row(w.say("report.acquired"), w.lang.Time(entry.Time), acquired)
+	timed(w.say("report.captured"), p.Root.Captured, meaning)
+	timed(w.say("report.acquired"), entry.Time, acquired)
 	if s, ok := w.stampOver(entry.Number); ok {
-		row(w.say("report.stamped"), w.lang.Time(s.Time), w.say("report.stamped_means", words.Text("authority", s.Authority))+" "+w.standing(s))
+		timed(w.say("report.stamped"), s.Time, w.say("report.stamped_means", words.Text("authority", s.Authority))+" "+w.standing(s))
 	} else {
 		row(w.say("report.stamped"), w.say("report.pending"), w.say("report.stamped_pending"))
 	}
@@ -134,6 +139,22 @@ func (w *writer) times(p *finding.Page) {
 		}
 	}
 	w.doc.Add(table)
+}
+
+// localTime gives a time in the zone that the user named or, for a live page, that the visitor had. It is empty for UTC.
+func (w *writer) localTime(p *finding.Page, t time.Time) string {
+	name := w.Form.Zone
+	if name == "" && p.Rendering.Live() {
+		name = p.Rendering.Visit.Environment.TimeZone
+	}
+	zone, err := when.Zone(name)
+	if err != nil {
+		return ""
+	}
+	if _, offset := t.In(zone).Zone(); offset == 0 {
+		return ""
+	}
+	return t.In(zone).Format(time.RFC3339) + "\n" + name
 }
 
 // clockTolerance allows for the time that an authority takes to answer, and for an ordinary clock's drift.

@@ -33,7 +33,6 @@ func (w *writer) checking() {
 	} else {
 		w.paragraph(w.say("report.check_pdf_unstamped"))
 	}
-	w.doc.Add(document.Signature{Labels: []string{w.say("report.place_and_date"), w.say("report.signature")}})
 }
 
 func (w *writer) checkStamp(s evidence.Stamp) {

@@ -57,6 +57,17 @@ func (w *writer) pictures(p *finding.Page) {
 	}
 }
 
+func (w *writer) thumbnail(p *finding.Page) {
+	if v := p.Rendering.Visit; v != nil && len(v.Screenshots()) > 0 {
+		top := v.Screenshots()[0]
+		caption := w.say("layout.thumbnail_replay")
+		if p.Rendering.Live() {
+			caption = w.say("layout.thumbnail_live")
+		}
+		w.doc.Add(document.Picture{Name: filing.Path(p.Rendering.ID, top), Tiles: [][]byte{top.Data}, Thumbnail: true, Caption: document.Plain(caption)})
+	}
+}
+
 func (w *writer) caption(p *finding.Page, view visit.View, tiles []visit.Artefact) string {
 	what := words.New("report.view_replay", words.Text("capture", p.Root.ID), words.Time("captured", p.Root.Captured))
 	if !p.Rendering.Live() && view.Stage != visit.First {

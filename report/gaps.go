@@ -31,9 +31,12 @@ func (w *writer) gaps() {
 		w.paragraph(w.say("report.no_gaps"))
 	}
 	w.bullets(all)
-	w.subsection(w.say("report.limits"))
+}
+
+func (w *writer) limits() {
+	w.section(w.say("report.limits"))
 	limits := []words.Message{words.New("report.limit_publication"), words.New("report.limit_origin"), words.New("report.limit_visitor")}
-	if !w.Question.Live {
+	if slices.ContainsFunc(w.exhibits, func(e *writer) bool { return !e.Question.Live }) {
 		limits = append(limits, words.New("report.limit_absence"))
 	}
 	w.bullets(append(limits, words.New("report.limit_law")))

@@ -12,8 +12,8 @@ import (
 	"github.com/befund/befund/internal/words"
 )
 
+// method is that of one exhibit.
 func (w *writer) method() {
-	w.section(w.say("report.method"))
 	w.paragraph(w.say("report.method_intro", words.Text("tool", w.Tool), words.Count("entry", w.Entry)))
 	if slices.ContainsFunc(w.relied(), func(e evidence.Entry) bool { return e.Action == evidence.ActionImport }) {
 		w.paragraph(w.say("report.method_import"))

@@ -7,12 +7,13 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/finding"
-	"github.com/befund/befund/internal/pdf"
+	"github.com/befund/befund/internal/redact"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -35,10 +36,24 @@ type Report struct {
 
 	Question finding.Question  `json:"question"`
 	Findings *finding.Findings `json:"findings"`
+	// Further holds the other questions of a report that answers several.
+	Further []Exhibit `json:"further,omitempty"`
+	Form    Form      `json:"form,omitzero"`
 	// Stamps are those up to the first that covers Entry, as they were verified when the report was issued.
 	Stamps []evidence.Stamp `json:"stamps"`
 	// Stamped is true if the PDF is to carry a document timestamp.
 	Stamped bool `json:"stamped"`
+}
+
+// Exhibit is one question with its findings.
+type Exhibit struct {
+	Question finding.Question  `json:"question"`
+	Findings *finding.Findings `json:"findings"`
+}
+
+// Exhibits returns all of the report's questions, in order.
+func (r *Report) Exhibits() []Exhibit {
+	return append([]Exhibit{{r.Question, r.Findings}}, r.Further...)
 }
 
 // Read reads a report's JSON.
@@ -73,6 +88,8 @@ type Files interface {
 type Options struct {
 	// Warn, if set, is told of characters and pictures that could not be set as they are.
 	Warn func(evidence.Message)
+	// Fonts are TrueType files for scripts that the built-in fonts lack.
+	Fonts []string
 }
 
 // PDF sets the report as PDF/A-2b, with the screenshots and custody entries of its case. The result is not yet stamped.
@@ -81,7 +98,7 @@ func (r *Report) PDF(files Files, options Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pdf.Render(doc, pdf.Options{Warn: options.Warn})
+	return r.fit(doc, options)
 }
 
 // Summary is what the first page says.
@@ -98,7 +115,11 @@ func (r *Report) Summarise(files Files) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	return Summary{Answer: w.answer(), Cautions: w.cautions()}, nil
+	var s Summary
+	for _, e := range w.exhibits {
+		s.Answer, s.Cautions = append(s.Answer, e.answer()...), append(s.Cautions, e.cautions()...)
+	}
+	return s, nil
 }
 
 func (r *Report) document(files Files) (*document.Document, error) {
@@ -107,7 +128,7 @@ func (r *Report) document(files Files) (*document.Document, error) {
 		return nil, err
 	}
 	details := w.chain.Details()
-	w.doc = &document.Document{
+	*w.doc = document.Document{
 		Title: w.say("report.title_of", words.Text("url", r.Question.URL)), Author: details.Examiner, Creator: r.Tool,
 		Lang: w.lang, Created: r.Issued, Header: w.say("report.title"), Footer: w.say("report.footer", words.Text("report", r.ID)),
 		Properties: document.Properties{ReportID: r.ID, CaseID: r.Case, ChainHead: r.Head, Stamped: r.Stamped},
@@ -115,13 +136,22 @@ func (r *Report) document(files Files) (*document.Document, error) {
 	if details.FileNumber != "" {
 		w.doc.FileNumber = w.say("report.file_number") + " " + details.FileNumber
 	}
+	var banners []string
 	if details.Demonstration {
-		w.doc.Banner = w.say("report.demonstration")
+		banners = append(banners, w.say("report.demonstration"))
 	}
-	for _, section := range []func(){
-		w.firstPage, w.capture, w.archives, w.screenshots, w.text, w.elements, w.comparison, w.gaps, w.method, w.integrity, w.checking,
-	} {
-		section()
+	if r.Form.Draft {
+		banners = append(banners, w.say("layout.draft"))
 	}
-	return w.doc, nil
+	if len(r.Form.Redact) > 0 {
+		if w.redactor, err = redact.New(r.Form.Redact, w.lang); err != nil {
+			return nil, err
+		}
+		banners = append(banners, w.say("layout.filing_copy"))
+	}
+	if w.doc.Banner = strings.Join(banners, " "); r.Form.Profile == US {
+		w.doc.Paper = document.Letter
+	}
+	w.layOut()
+	return w.doc, w.redact()
 }

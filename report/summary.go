@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/befund/befund/evidence"
@@ -15,14 +16,31 @@ const maxFirstPageCautions = 5
 
 func (w *writer) firstPage() {
 	details := w.chain.Details()
-	w.doc.Add(document.Title{Kicker: details.Title, Text: w.say("report.title"), Subtitle: document.Mono(w.Question.URL)})
+	if len(w.Form.Letterhead) > 0 {
+		w.doc.Add(document.Letterhead{Image: w.Form.Letterhead})
+	}
+	title := document.Title{Kicker: details.Title, Text: w.say("report.title")}
 	var f facts
 	f.add(w.say("report.court"), document.Plain(details.Court))
 	f.add(w.say("report.file_number"), document.Plain(details.FileNumber))
 	f.add(w.say("report.examiner"), document.Plain(details.Examiner))
 	f.add(w.say("report.report"), document.Plain(w.say("report.issued", words.Text("report", w.ID), words.Time("time", w.Issued))))
-	f.add(w.say("report.question"), document.Plain(w.question()))
-	w.facts(f)
+	if len(w.exhibits) == 1 {
+		title.Subtitle = document.Mono(w.Question.URL)
+		f.add(w.say("report.question"), document.Plain(w.question()))
+	}
+	if w.redactor != nil {
+		f.add(w.say("layout.redaction"), document.Plain(w.redactor.Declaration().In(w.lang)))
+	}
+	w.doc.Add(title, document.Facts(f))
+	if len(w.exhibits) == 1 {
+		w.answerBox()
+	} else {
+		w.index()
+	}
+}
+
+func (w *writer) answerBox() {
 	w.doc.Add(document.Callout{Tone: document.Answer, Title: w.say("report.answer"), Paragraphs: plain(w.answer())})
 	if cautions := w.lang.All(w.cautions()); len(cautions) > 0 {
 		if more := len(cautions) - maxFirstPageCautions; more > 1 {
@@ -30,7 +48,24 @@ func (w *writer) firstPage() {
 		}
 		w.doc.Add(document.Callout{Tone: document.Warning, Title: w.say("report.cautions"), Paragraphs: plain(cautions)})
 	}
-	w.doc.Add(document.Contents{Title: w.say("report.contents"), Depth: 1}, document.PageBreak{})
+}
+
+// index names each exhibit. It gives no answer, which would mislead without its cautions.
+func (w *writer) index() {
+	w.paragraph(w.say("layout.index", words.Count("count", len(w.exhibits))))
+	table := document.Table{Columns: []document.Column{
+		{Head: w.say("report.number"), Align: document.Right}, {Head: w.say("report.question"), Width: 1}, {Head: w.say("report.captured")},
+	}}
+	for i, e := range w.exhibits {
+		captured := cell("–")
+		if e.page != nil {
+			captured = document.Cell{Text: document.Plain(w.lang.Time(e.page.Root.Captured)), Note: document.Plain(e.page.Root.ID)}
+		}
+		table.Rows = append(table.Rows, []document.Cell{
+			cell(strconv.Itoa(i + 1)), {Text: document.Mono(e.Question.URL), Note: document.Plain(e.question())}, captured,
+		})
+	}
+	w.doc.Add(table)
 }
 
 func (w *writer) question() string {

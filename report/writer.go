@@ -9,6 +9,7 @@ import (
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/filing"
 	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/redact"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -19,6 +20,9 @@ type writer struct {
 	chain evidence.Chain // up to the report's entry
 	page  *finding.Page
 	doc   *document.Document
+	// exhibits has a writer for each question, whose report has only that one. They all add to the same document.
+	exhibits []*writer
+	redactor *redact.Redactor
 }
 
 func (r *Report) writer(files Files) (*writer, error) {
@@ -29,17 +33,33 @@ func (r *Report) writer(files Files) (*writer, error) {
 	if r.Entry < 1 || r.Entry > len(chain) || chain[r.Entry-1].SHA256 != r.Head {
 		return nil, words.Mark(evidence.ErrDamaged, words.Error("report.other_chain", words.Text("report", r.ID)))
 	}
-	w := &writer{Report: r, lang: words.Lang(cmp.Or(r.Lang, "en")), chain: chain[:r.Entry], page: r.Findings.Page}
-	// A report that was read from JSON has only the names of its renderings.
-	for _, p := range r.Findings.Pages() {
+	w := &writer{Report: r, lang: words.Lang(cmp.Or(r.Lang, "en")), chain: chain[:r.Entry], page: r.Findings.Page, doc: new(document.Document)}
+	var exhibits []*writer
+	for _, e := range r.Exhibits() {
+		one, own := *w, *r
+		own.Question, own.Findings, own.Further = e.Question, e.Findings, nil
+		one.Report, one.page = &own, e.Findings.Page
+		if err := one.loadRenderings(files); err != nil {
+			return nil, err
+		}
+		exhibits = append(exhibits, &one)
+	}
+	w.exhibits = exhibits
+	return w, nil
+}
+
+// loadRenderings completes a report that was read from JSON, which has only their names.
+func (w *writer) loadRenderings(files Files) error {
+	for _, p := range w.Findings.Pages() {
 		if e, ok := w.chain.Find(p.Rendering.ID); ok && p.Rendering.Visit == nil {
-			if p.Rendering.Visit, err = filing.Read(files, e); err != nil {
-				return nil, err
+			v, err := filing.Read(files, e)
+			if err != nil {
+				return err
 			}
-			p.Rendering.Visit = finding.Narrow(p.Rendering.Visit, p.Root.URL)
+			p.Rendering.Visit = finding.Narrow(v, p.Root.URL)
 		}
 	}
-	return w, nil
+	return nil
 }
 
 func (w *writer) say(id string, args ...words.Arg) string { return w.lang.Say(id, args...) }
@@ -99,6 +119,11 @@ func (w *writer) entryOf(c evidence.Capture) evidence.Entry {
 // relied returns the entries whose files the findings rest on, oldest first.
 func (w *writer) relied() []evidence.Entry {
 	ids := map[string]bool{}
+	for _, exhibit := range w.exhibits {
+		for _, e := range exhibit.relied() {
+			ids[e.ID] = true
+		}
+	}
 	use := func(captures ...evidence.Capture) {
 		for _, c := range captures {
 			ids[c.Acquisition], ids[c.OriginalAcquisition] = true, true

@@ -35,8 +35,8 @@ func (a *app) root() *cobra.Command {
 		Use: "befund", Long: a.say("help.befund"), Example: indent(a.say("help.befund_example")),
 		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
 	}
+	root.SetOut(a.stdout)
 	root.SetVersionTemplate(version.Tool() + "\n")
-	a.localise(root)
 	group := func(id, title string, verbs ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, make := range registered[id] {
@@ -52,6 +52,7 @@ func (a *app) root() *cobra.Command {
 	group("find", a.say("help.group_find"), a.about(), a.diff(), a.report())
 	group("case", a.say("help.group_case"), a.initCase(), a.log(), a.stamp(), a.verify())
 	group("start", a.say("help.group_start"), a.demo(), a.doctor())
+	a.localise(root)
 
 	f := root.PersistentFlags()
 	f.StringVar(&a.settings.Case, "case", "", a.say("help.flag.case"))

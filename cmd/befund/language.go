@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/befund/befund/internal/words"
 )
@@ -35,7 +37,7 @@ func (*langFlag) Type() string   { return "en|de" }
 
 func (*langFlag) Set(value string) error {
 	if lang := words.Lang(strings.ToLower(value)); lang != words.English && lang != words.German {
-		return errors.New("en, de")
+		return words.Error("help.bad_lang")
 	}
 	return nil
 }
@@ -49,13 +51,46 @@ func (a *app) localise(root *cobra.Command) {
 		"FlagUsages", "FlagUsagesWrapped 110",
 	).Replace(root.UsageTemplate()))
 	root.PersistentFlags().BoolP("help", "h", false, a.say("help.flag.help"))
+	root.SetHelpCommand(&cobra.Command{Use: "help [VERB]", Short: a.say("help.help"), RunE: func(_ *cobra.Command, args []string) error {
+		verb, _, err := root.Find(args)
+		if err != nil {
+			return err
+		}
+		return verb.Help()
+	}})
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short = a.say("help.completion")
+	}
 	root.Flags().Bool("version", false, a.say("help.flag.version"))
 }
 
-// oneLine flattens cobra's errors, which list their suggestions on lines of their own.
-func oneLine(err error) error {
-	if text := err.Error(); strings.Contains(text, "\n") {
-		return errors.New(strings.Join(strings.Fields(text), " "))
+// misuse puts what cobra and pflag found wrong with a command line into our own words.
+func misuse(cmd *cobra.Command, err error) error {
+	dashed := func(name, short string) words.Arg {
+		if short != "" {
+			return words.Text("flag", "-"+name)
+		}
+		return words.Text("flag", "--"+name)
+	}
+	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		return words.Error("help.unknown_flag", dashed(e.GetSpecifiedName(), e.GetSpecifiedShortnames()))
+	}
+	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return words.Error("help.flag_needs_value", dashed(e.GetSpecifiedName(), e.GetSpecifiedShortnames()))
+	}
+	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return words.Error("help.bad_value", dashed(e.GetFlag().Name, ""), words.Text("value", e.GetValue()), words.Cause(e.Unwrap()))
+	}
+	var name string
+	if _, notVerb := fmt.Sscanf(err.Error(), "unknown command %q", &name); notVerb == nil && !cmd.HasParent() {
+		if meant := cmd.SuggestionsFor(name); len(meant) > 0 {
+			return words.Error("help.misspelt_verb", words.Text("name", name), words.Text("meant", meant[0]))
+		}
+		return words.Error("help.unknown_verb", words.Text("name", name))
+	}
+	if cmd.ValidateArgs(cmd.Flags().Args()) != nil {
+		return words.Error("help.wrong_arguments", words.Text("usage", cmd.UseLine()))
 	}
 	return err
 }

@@ -40,7 +40,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{lang: lang, stdout: stdout, console: present.NewConsole(stderr, lang)}
 	root := a.root()
 	root.SetArgs(args)
-	root.SetOut(stdout)
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -51,7 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	switch {
 	case !a.started:
-		a.console.Fail(words.Error("help.usage_error", words.Cause(oneLine(err)), words.Text("command", command.CommandPath())))
+		a.console.Fail(words.Error("help.usage_error", words.Cause(misuse(command, err)), words.Text("command", command.CommandPath())))
 		return exitUsage
 	case ctx.Err() != nil && !errors.Is(err, usecase.ErrUnstamped):
 		err = words.Error("help.interrupted")

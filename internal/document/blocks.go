@@ -131,20 +131,27 @@ type Signature struct {
 	Labels []string
 }
 
+// Letterhead is a PNG or JPEG picture across the top of a page, without frame or caption.
+type Letterhead struct{ Image []byte }
+
+// MaxPixels is the size of the largest image that is shown.
+const MaxPixels = 50_000_000
+
 // PageBreak starts a new page, unless the current one is empty.
 type PageBreak struct{}
 
-func (Title) block()     {}
-func (Heading) block()   {}
-func (Contents) block()  {}
-func (Paragraph) block() {}
-func (Callout) block()   {}
-func (Facts) block()     {}
-func (Table) block()     {}
-func (List) block()      {}
-func (Command) block()   {}
-func (Quote) block()     {}
-func (Picture) block()   {}
-func (Drawing) block()   {}
-func (Signature) block() {}
-func (PageBreak) block() {}
+func (Title) block()      {}
+func (Heading) block()    {}
+func (Contents) block()   {}
+func (Paragraph) block()  {}
+func (Callout) block()    {}
+func (Facts) block()      {}
+func (Table) block()      {}
+func (List) block()       {}
+func (Command) block()    {}
+func (Quote) block()      {}
+func (Picture) block()    {}
+func (Drawing) block()    {}
+func (Signature) block()  {}
+func (PageBreak) block()  {}
+func (Letterhead) block() {}

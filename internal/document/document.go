@@ -45,7 +45,7 @@ type Properties struct {
 }
 
 // Block is one of [Title], [Heading], [Contents], [Paragraph], [Callout], [Facts], [Table], [List], [Command],
-// [Quote], [Picture], [Drawing], [Signature] and [PageBreak], given by value.
+// [Quote], [Picture], [Drawing], [Letterhead], [Signature] and [PageBreak], given by value.
 type Block interface{ block() }
 
 // Add appends blocks.

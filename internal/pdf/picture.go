@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	pointsPerPixel  = 0.75 // as on a screen; a picture is never enlarged beyond it
-	shortestPart    = 110  // of a picture that continues on the next page
-	thumbnailWidth  = 340
-	thumbnailHeight = 213
+	pointsPerPixel   = 0.75 // as on a screen; a picture is never enlarged beyond it
+	shortestPart     = 110  // of a picture that continues on the next page
+	thumbnailWidth   = 340
+	thumbnailHeight  = 213
+	letterheadHeight = 80
 )
 
 // sheet lays out the tiles of one width, which continue each other, as one image on each page.
@@ -23,6 +24,7 @@ type sheet struct {
 	pending int     // rows that are not yet on a page
 	below   float64 // room to keep for the caption
 	cropped bool    // only the first page's part is shown
+	bare    bool    // a letterhead
 	parts   int
 	photo   int // the number of the image that holds the whole picture, if it is a JPEG file
 	shown   int // rows of it
@@ -51,6 +53,14 @@ func (l *layout) picture(p document.Picture) {
 		}
 	}
 	l.pour(caption)
+}
+
+func (l *layout) letterhead(h document.Letterhead) {
+	t := readTile(h.Image)
+	s := sheet{layout: l, strip: strip{width: t.Width}, bare: true}
+	if _, err := s.set([]tile{t}, false); err != nil {
+		l.placeholder(document.Picture{}, 0, err)
+	}
 }
 
 // set places tiles up to the first that cannot be shown, and returns how many that were.
@@ -93,6 +103,8 @@ func (s *sheet) begin(thumbnail bool) {
 		s.scale = min(s.scale, thumbnailWidth/float64(s.strip.width))
 	}
 	switch height := s.scale * float64(s.pending); {
+	case s.bare:
+		s.scale = min(s.layout.width/float64(s.strip.width), letterheadHeight/float64(s.pending))
 	case thumbnail:
 		s.start(blockGap, min(height, shortestPart)+s.below)
 		room := max(min(thumbnailHeight, s.bottom-s.y-s.below), shortestPart)
@@ -144,7 +156,9 @@ func (s *sheet) put() {
 	}
 	s.page().add(func(p *painter) { p.image(number, place, part) })
 	s.pending, s.shown = s.pending-rows, s.shown+rows
-	s.frame(part, s.parts > 0, s.pending > 0 || s.cropped)
+	if !s.bare {
+		s.frame(part, s.parts > 0, s.pending > 0 || s.cropped)
+	}
 	s.parts++
 	s.advance(part.Height, 0)
 	if s.pending > 0 {

@@ -10,13 +10,14 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
+	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/pdf/syntax"
 	"github.com/befund/befund/internal/words"
 )
 
 // Limits of one image, which is unpacked whole.
 const (
-	maxPixels = 50_000_000
+	maxPixels = document.MaxPixels
 	maxSide   = 65535
 )
 

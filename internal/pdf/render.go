@@ -74,6 +74,8 @@ func (l *layout) block(block document.Block) error {
 		l.quote(b)
 	case document.Picture:
 		l.picture(b)
+	case document.Letterhead:
+		l.letterhead(b)
 	case document.Drawing:
 		l.drawing(b)
 	case document.Signature:

@@ -1,5 +1,7 @@
 package words
 
+import "syscall"
+
 // Error returns an error that can be shown in either language. It wraps the error given through [Cause].
 func Error(id string, args ...Arg) error { return &failure{New(id, args...)} }
 
@@ -14,6 +16,8 @@ func Of(err error) Message {
 	switch e := err.(type) { //nolint:errorlint // see above
 	case *failure:
 		return e.message
+	case syscall.Errno:
+		return ofErrno(e)
 	case marked:
 		return Of(e.error)
 	}

@@ -48,9 +48,13 @@ func (l Lang) Bytes(n int64) string {
 	return l.Decimal(size, 1) + " " + units[0]
 }
 
-// Time writes an instant in UTC, with a fraction of a second only where it has one. Both languages use the ISO 8601
-// order, which no reader can take for another date.
-func (l Lang) Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999") + " UTC" }
+// Time writes an instant in UTC, with a fraction of a second only where it has one.
+func (l Lang) Time(t time.Time) string {
+	if l == German {
+		return t.UTC().Format("02.01.2006 15:04:05,999") + " UTC"
+	}
+	return t.UTC().Format("2006-01-02 15:04:05.999") + " UTC"
+}
 
 // Span writes a length of time, without its sign, in its two largest units. The rest is cut off, never rounded up.
 func (l Lang) Span(d time.Duration) string { return l.span(d.Abs().Seconds()) }

@@ -21,6 +21,7 @@ func TestFormats(t *testing.T) {
 		{English.Bytes(1), "1 byte"},
 		{German.Bytes(786828), "786,8 kB"},
 		{English.Bytes(999_999), "1 MB"},
+		{German.Time(time.Date(2019, 3, 4, 9, 30, 0, 5e8, time.UTC)), "04.03.2019 09:30:00,5 UTC"},
 		{German.Count(1234567), "1.234.567"},
 		{English.Time(time.Date(2019, 3, 14, 10, 30, 0, 0, time.FixedZone("", 3600))), "2019-03-14 09:30:00 UTC"},
 	} {
