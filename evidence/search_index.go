@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/befund/befund/internal/fulltext"
@@ -25,6 +26,9 @@ CREATE TABLE IF NOT EXISTS texts (
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS text_tokens USING fts4(tokens, content="", matchinfo=fts3);
 `
+
+// onlyHeld passes over the rows that an archive has only listed.
+var onlyHeld = fmt.Sprintf(` AND flags & %d != %d`, flagArchived, flagListed)
 
 // textBatch is how many bytes of text are written at a time.
 const textBatch = 4 << 20
@@ -56,7 +60,7 @@ func (v *View) texts(ctx context.Context, search Search) (map[string]*indexedTex
 	defer find.Close()
 	texts := map[string]*indexedText{}
 	var lacking []unindexed
-	for c, err := range v.Within(ctx, search.Scope, search.Source) {
+	for c, err := range v.within(ctx, search.Scope, search.Source, onlyHeld) {
 		if err != nil {
 			return nil, err
 		}

@@ -1,9 +1,11 @@
 package evidence_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -83,4 +85,38 @@ func TestSearchOfAReadOnlyCase(t *testing.T) {
 	if after, _ := os.ReadFile(index); found.Total != 1 || !slices.Equal(before, after) {
 		t.Errorf("%d hits; index unchanged: %t", found.Total, slices.Equal(before, after))
 	}
+}
+
+func TestWithinAgreesWithList(t *testing.T) {
+	c := newCase(t)
+	for file := range 2 {
+		var records []warctest.Record
+		for i := range 1500 {
+			record := warctest.Response
+			if i%4 == file {
+				record = warctest.Revisit
+			}
+			records = append(records, record("http://a.example/"+strconv.Itoa(i%211), day.Add(time.Duration(i%3)*time.Hour), 200, strconv.Itoa(i)))
+		}
+		importRecords(t, c, records...)
+	}
+	v := view(t, c)
+	for _, source := range []string{"", "A0002", "made.warc", "none"} {
+		var got []evidence.Capture
+		for capture, err := range v.Within(t.Context(), evidence.Scope{}, source) {
+			check(t, err)
+			got = append(got, capture)
+		}
+		if want := list(t, v, evidence.Filter{Source: source}); !slices.Equal(got, want) {
+			t.Errorf("source %q: %d captures, and List has %d or another order", source, len(got), len(want))
+		}
+	}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	for _, err := range v.Within(ended, evidence.Scope{}, "") {
+		if err != nil {
+			return
+		}
+	}
+	t.Error("an interrupted listing ended as if it were whole")
 }
