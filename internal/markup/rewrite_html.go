@@ -48,7 +48,7 @@ func tokens(text string, isXML bool) iter.Seq[token] {
 			case t.opens():
 				t.node = open.element(z.Token())
 				empty := kind == html.SelfClosingTagToken && (isXML || t.node.Namespace != "")
-				if empty || t.node.Data == "noscript" || t.node.Namespace != "" && t.node.Data == "title" {
+				if empty || t.node.Data == "noscript" || t.node.Namespace != "" {
 					z.NextIsNotRawText()
 				}
 				if !empty {
@@ -59,7 +59,7 @@ func tokens(text string, isXML bool) iter.Seq[token] {
 				t.node = &html.Node{Data: z.Token().Data}
 				open.pop(t.node.Data)
 			case kind == html.TextToken:
-				t.node = holder
+				t.node, last = holder, holder
 			}
 			z.AllowCDATA(isXML || open.namespace() != "")
 			if !yield(t) {

@@ -33,6 +33,8 @@ var rewrites = map[string]struct{ in, want string }{
 		`<noscript><img src="http://copy.a.example/n"></noscript><form action="http://copy.a.example/f">`},
 	"svg": {`<svg><title/><use xlink:href="/s.svg#i"/><use href="#j"/></svg><picture><source srcset=/p></picture>`,
 		`<svg><title/><use xlink:href="http://copy.a.example/s.svg#i"/><use href="#j"/></svg><picture><source srcset="http://copy.a.example/p"></picture>`},
+	"style in svg": {`<svg><style> <![CDATA[a{b:url(/c)}]]></style><style><p><link rel=preconnect>`,
+		`<svg><style> <![CDATA[a{b:url("http://copy.a.example/c")}]]></style><style><p><link rel="">`},
 	"srcdoc": {`<iframe srcdoc="<img src=/i>"></iframe>`, `<iframe srcdoc="&lt;img src=&quot;http://copy.a.example/i&quot;&gt;"></iframe>`},
 	"import map": {`<script type=importmap>{"imports":{"a":"/a.js"},"integrity":{}}</script>`,
 		`<script type=importmap>{"imports":{"a":"http://copy.a.example/a.js"},"data-befund-integrity":{}}</script>`},

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
@@ -19,10 +20,12 @@ import (
 // frame is one view of one page: a root, and all that is loaded into the frame under its banner. Its origins are its
 // own, so no page finds the cookies or storage of another.
 type frame struct {
-	id     string
-	reader evidence.Reader
-	root   evidence.Capture
-	lookup *replay.Lookup
+	id string
+	// instance keeps a frame that is made anew from the cached replies of the old one, which its log has not seen.
+	instance string
+	reader   evidence.Reader
+	root     evidence.Capture
+	lookup   *replay.Lookup
 	// state is what links carry on to the next page.
 	state state
 	// scheme and site make up the origins.
@@ -52,7 +55,7 @@ func (h *Handler) frameFor(view *evidence.View, root evidence.Capture, s state, 
 	fmt.Fprintln(mac, len(view.Chain()), root.ID, site, s.link(""))
 	f := &frame{
 		id: lowerBase32.EncodeToString(mac.Sum(nil)[:15]), reader: view, root: root, lookup: replay.NewLookup(view, root),
-		state: s, scheme: h.scheme(), site: site, origins: map[string]string{},
+		instance: rand.Text(), state: s, scheme: h.scheme(), site: site, origins: map[string]string{},
 	}
 	return h.frames.keep(f.id, f, 1)
 }

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/befund/befund/evidence"
@@ -169,7 +170,8 @@ func (h *Handler) problem(p *page, err error) {
 		p.status, p.Title = http.StatusNotFound, p.T("gap_title")
 		if typed, err := weburl.Parse(p.Param("url")); err == nil {
 			origin, _ := splitURL(typed.URL)
-			p.Body = gapPage{URL: typed.URL, Origin: origin}
+			_, host, _ := strings.Cut(origin, "://")
+			p.Body = gapPage{URL: typed.URL, Host: strings.TrimPrefix(host, "www.")}
 		}
 	case errors.Is(err, errNotFound):
 		p.status, p.Title = http.StatusNotFound, p.T("not_found")
@@ -181,7 +183,7 @@ func (h *Handler) problem(p *page, err error) {
 	}
 }
 
-type gapPage struct{ URL, Origin string }
+type gapPage struct{ URL, Host string }
 
 // want reads which page is asked for. A pasted Wayback link also gives the date.
 func (h *Handler) want(p *page) (want pick.Want, err error) {
@@ -214,6 +216,7 @@ func (h *Handler) want(p *page) (want pick.Want, err error) {
 
 // notice is a page of the viewer's inside the frame. It has the script, so that the banner learns of it.
 func (q *fetch) notice(status int, message words.Message, withLink bool) *reply {
+	isRoot := weburl.Compare(q.url, q.root.URL) == weburl.Exact && q.r.Method == http.MethodGet
 	var out bytes.Buffer
 	_ = templates.ExecuteTemplate(&out, "notice.html", struct {
 		*page
@@ -221,6 +224,6 @@ func (q *fetch) notice(status int, message words.Message, withLink bool) *reply 
 		URL      string
 		Message  words.Message
 		WithLink bool
-	}{&page{state: q.state}, template.HTML(q.scriptTag(weburl.Compare(q.url, q.root.URL) == weburl.Exact && q.r.Method == http.MethodGet, "", "")), q.url, message, withLink})
+	}{&page{state: q.state}, template.HTML(q.scriptTag(isRoot, "", "")), q.url, message, withLink})
 	return &reply{status: status, header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, body: out.Bytes(), size: int64(out.Len())}
 }

@@ -43,14 +43,14 @@ var notInName = regexp.MustCompile(`[^\w.-]+`)
 // sendRaw hands out a body as it was stored, without its codings. A browser only saves it: even in a sandbox, a page
 // could make it connect to a host.
 func (h *Handler) sendRaw(w http.ResponseWriter, r *http.Request, a *reply) {
-	if strings.Contains(r.Header.Get("Accept"), "text/html") || r.Header.Get("Sec-Fetch-Dest") != "" {
+	if dest := r.Header.Get("Sec-Fetch-Dest"); dest != "" || strings.Contains(r.Header.Get("Accept"), "text/html") {
 		saved := *a
 		saved.header = a.header.Clone()
 		url, _, _ := strings.Cut(a.capture.URL, "?")
 		name := a.capture.ID + "-" + notInName.ReplaceAllString(path.Base(url), "_")
 		saved.header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name[:min(len(name), 120)]}))
 		// Browsers ignore that in an error, and show the page.
-		if a.status/100 != 2 || r.Header.Get("Sec-Fetch-Dest") != "document" {
+		if a.status/100 != 2 || dest != "" && dest != "document" {
 			saved.header.Set("Content-Type", "text/plain")
 		}
 		a = &saved
