@@ -38,7 +38,9 @@ func mark(class int, x, y, r float64, tip string) document.Shape {
 
 func yearName(year int) string { return strconv.Itoa(year) }
 
-func captureCount(l words.Lang, n int) string { return l.Say("views.captures", words.Count("count", n)) }
+func captureCount(l words.Lang, n int) string {
+	return l.Say("views.captures", words.Count("count", n))
+}
 
 // Calendar returns the captures of each year as bars, with the legend, and then a drawing for each year that has any.
 func Calendar(l words.Lang, calendar *wayback.Calendar) []document.Drawing {
@@ -63,7 +65,7 @@ func Calendar(l words.Lang, calendar *wayback.Calendar) []document.Drawing {
 func overview(l words.Lang, all []wayback.Year, changes bool) document.Drawing {
 	const base, tallest = 76, 50
 	c := newCanvas(l.Say("views.chart.by_year"), 110)
-	c.heading(9, c.Title)
+	c.heading(c.Title)
 	a, most := years{all[0].Year, all[len(all)-1].Year, 0, pageWidth}, 0
 	for _, y := range all {
 		most = max(most, y.Count)
@@ -99,13 +101,15 @@ func overview(l words.Lang, all []wayback.Year, changes bool) document.Drawing {
 	return c.Drawing
 }
 
-func frame(found bool) document.Paint { return document.Paint{Stroke: black, Width: .8, Dashed: !found} }
+func frame(found bool) document.Paint {
+	return document.Paint{Stroke: black, Width: .8, Dashed: !found}
+}
 
 // yearGrid has a row for each month and a column for each day, so that a date can be read off its edges.
 func yearGrid(l words.Lang, year wayback.Year, changed map[string]bool) document.Drawing {
 	const left, top, width, height = 26, 25, 14, 11
 	c := newCanvas(yearName(year.Year)+": "+captureCount(l, year.Count), top+12*height+2)
-	c.heading(9, c.Title)
+	c.heading(c.Title)
 	for day := range 31 {
 		c.text(left+(float64(day)+.5)*width, top-3, document.Centre, strconv.Itoa(day+1))
 	}

@@ -38,8 +38,8 @@ func (c *canvas) text(x, y float64, align document.Align, text string) {
 	c.add(document.Label{X: x, Y: y, Text: text, Size: textSize, Align: align, Colour: black})
 }
 
-func (c *canvas) heading(y float64, text string) {
-	c.add(document.Label{Y: y, Text: fit(text, pageWidth, 9), Size: 9, Bold: true, Colour: black})
+func (c *canvas) heading(text string) {
+	c.add(document.Label{Y: 9, Text: fit(text, pageWidth, 9), Size: 9, Bold: true, Colour: black})
 }
 
 func (c *canvas) rule(x1, y1, x2, y2 float64, colour document.Colour) {

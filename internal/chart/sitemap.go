@@ -33,7 +33,7 @@ func Sitemap(l words.Lang, sitemap *wayback.Sitemap) []document.Drawing {
 		title := l.Say("views.chart.site_year", words.Text("year", yearName(year.Year)), words.Count("count", year.URLs), words.Text("path", cmp.Or(path, "*")))
 		w := wheel{canvas: newCanvas(title, 2*centre+12), lang: l, year: year.Year, perURL: 360 / float64(year.URLs)}
 		w.ring = float64(rim-hub) / float64(max(2, levels(root)))
-		w.heading(9, title)
+		w.heading(title)
 		w.draw(root, path)
 		drawings = append(drawings, w.Drawing)
 	}
@@ -69,10 +69,9 @@ func (w wheel) draw(root *wayback.Node, path string) {
 	for i, branch := range w.children(root) {
 		urls, tint := branch.In(w.year).URLs, tints[i%len(tints)]
 		sweep := w.perURL * float64(urls)
-		w.sector(branch, path, 0, angle, tint)
 		if number := strconv.Itoa(i + 1); i < maxBranches {
 			if sin, cos := math.Sincos((angle + sweep/2) * math.Pi / 180); sweep >= 4.5 {
-				w.rule(centre+(rim+1)*sin, middle-(rim+1)*cos, centre+(rim+4)*sin, middle-(rim+4)*cos, black)
+				w.rule(centre+hub*sin, middle-hub*cos, centre+(rim+4)*sin, middle-(rim+4)*cos, faint)
 				w.text(centre+(rim+10)*sin, middle-(rim+10)*cos+2.5, document.Centre, number)
 			}
 			w.add(document.Rect{X: keyLeft + 4, Y: y - 6, Width: 7, Height: 7, Paint: document.Paint{Fill: tint, Stroke: black, Width: .3}})
@@ -81,6 +80,7 @@ func (w wheel) draw(root *wayback.Node, path string) {
 			w.text(pageWidth, y, document.Right, w.lang.Count(int64(urls)))
 			rest, y = rest-urls, y+11
 		}
+		w.sector(branch, path, 0, angle, tint)
 		angle += sweep
 	}
 	if rest > 0 {

@@ -43,7 +43,7 @@ func Summary(l words.Lang, s *wayback.Summary) []document.Drawing {
 func bars(l words.Lang, title string, a years, tallies []wayback.Tally) document.Drawing {
 	const base, tallest = 62, 44
 	c := newCanvas(title, base+12)
-	c.heading(9, title)
+	c.heading(title)
 	x := 255.0
 	for _, s := range series {
 		c.add(document.Rect{X: x, Y: 2.5, Width: 6, Height: 6, Paint: s.paint})
@@ -91,7 +91,7 @@ func Sources(l words.Lang, sources []wayback.Source) []document.Drawing {
 		return x + width*float64(t.YearDay())/366
 	}
 	c := newCanvas(l.Say("views.chart.sources", words.Count("count", len(shown)), words.Count("total", len(sources))), 28+20*float64(len(shown)))
-	c.heading(9, c.Title)
+	c.heading(c.Title)
 	for i, s := range shown {
 		y, from, to := 24+20*float64(i), place(s.First.Captured), place(s.Last.Captured)
 		name := strings.Join(strings.Fields(strings.Join([]string{s.Source, s.Acquisition, s.Collection, s.Crawl}, " ")), " · ")

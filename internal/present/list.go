@@ -18,7 +18,12 @@ const captureFields = "id url urlkey captured status mime source held revisit si
 // Capture writes one capture of a list.
 func (v *View) Capture(c *evidence.Capture) error {
 	if v.json {
-		return v.element("captures", c)
+		var ok bool
+		if v.scratch, ok = appendListed(v.scratch[:0], c); !ok {
+			return v.element("captures", c)
+		}
+		v.encoded("captures", v.scratch)
+		return nil
 	}
 	if v.rows++; v.csv {
 		v.captureRecord(c)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -24,6 +25,7 @@ type View struct {
 	csv     bool
 	// rows counts those written so far.
 	rows    int
+	scratch []byte
 	buffer  bytes.Buffer
 	encoder *json.Encoder
 	// remark and originName keep words that many rows repeat.
@@ -88,13 +90,17 @@ func (v *View) element(name string, value any) error {
 	if !printable(data) {
 		data, _ = encode(value, "") // it has just been encoded
 	}
+	v.encoded(name, data)
+	return nil
+}
+
+func (v *View) encoded(name string, data []byte) {
 	if v.rows++; v.rows == 1 {
 		_, _ = v.out.WriteString("{\n  \"" + name + "\": [\n    ")
 	} else {
 		_, _ = v.out.WriteString(",\n    ")
 	}
 	_, _ = v.out.Write(data)
-	return nil
 }
 
 // rest ends the list that [View.element] wrote, and adds the fields of an object after it.
@@ -127,25 +133,32 @@ func (v *View) head(names string) {
 	_, _ = v.out.WriteString("\ufeff" + strings.ReplaceAll(names, " ", ",") + ",listing_complete\r\n")
 }
 
-// record writes a row of CSV. What a spreadsheet would take for a formula gets an apostrophe, and every field with a
-// semicolon is quoted, since German spreadsheets split there.
+// record writes a row of CSV.
 func (v *View) record(fields ...string) {
 	for _, field := range fields {
-		if !printable(field) {
-			field = Safe(field)
-		}
-		if start := strings.TrimLeft(field, " \u00a0\u3000"); start != "" && (start[0] < '0' || start[0] > 'z' || start[0] == '=' || start[0] == '@') &&
-			strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
-			field = "'" + field
-		}
-		if strings.ContainsAny(field, `",;`) {
-			field = `"` + csvEscapes.Replace(field) + `"`
+		if field != "" && (field[0] < '0' || field[0] == '=' || field[0] == '@' || !allPlain(field) || strings.IndexByte(field, ';') >= 0) {
+			field = csvField(field)
+		} else if strings.IndexByte(field, ',') >= 0 {
+			field = `"` + field + `"`
 		}
 		_, _ = v.out.WriteString(field)
 		_ = v.out.WriteByte(',')
 	}
 	_, _ = v.out.WriteString(strconv.FormatBool(v.listing.Complete()))
 	_, _ = v.out.WriteString("\r\n")
+}
+
+// csvField puts an apostrophe before what a spreadsheet would take for a formula. A semicolon is quoted too, since
+// German spreadsheets split there.
+func csvField(field string) string {
+	field = Safe(field)
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(field)); strings.ContainsRune("=+-@＝＋－＠", first) {
+		field = "'" + field
+	}
+	if strings.ContainsAny(field, `",;`) {
+		field = `"` + csvEscapes.Replace(field) + `"`
+	}
+	return field
 }
 
 // csvEscapes also disarms a formula after a semicolon, for a spreadsheet that splits there whatever the quotes.
