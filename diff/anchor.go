@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-func number(text string, numbers map[string]int32) int32 {
-	n, ok := numbers[text]
+func number[T comparable](item T, numbers map[T]int32) int32 {
+	n, ok := numbers[item]
 	if !ok {
 		n = int32(len(numbers))
-		numbers[text] = n
+		numbers[item] = n
 	}
 	return n
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"strings"
 
 	"github.com/befund/befund/evidence"
@@ -14,120 +12,150 @@ import (
 )
 
 // ErrNotComparable matches the errors for a capture that has no text to compare: its body is not in the case, is not
-// text, or is beyond a limit.
+// text, or is beyond a limit, or the selector matches nothing.
 var ErrNotComparable = errors.New("diff: not comparable")
-
-// maxWords bounds the memory that a comparison takes.
-const maxWords = 2_000_000
-
-// Captures compares the visible text of two captures, as their bodies have it: scripts are not run, stylesheets not
-// applied and frames not entered. It follows no redirects.
-func Captures(ctx context.Context, r evidence.Reader, from, to evidence.Capture) (*Result, error) {
-	a, err := open(ctx, r, from)
-	if err != nil {
-		return nil, err
-	}
-	b, err := open(ctx, r, to)
-	if err != nil {
-		return nil, err
-	}
-	sameBytes := bytes.Equal(a.body, b.body)
-	if sameBytes && !a.cut && !b.cut && (a.format == markup.Binary || b.format == markup.Binary) {
-		return nil, refuse(words.Error("diff.same_binary", words.Text("from", from.ID), words.Text("to", to.ID)))
-	}
-	for _, v := range []*version{a, b} {
-		if err := v.read(); err != nil {
-			return nil, refuse(err)
-		}
-	}
-	// Identical bytes are no edit, even if they were labelled differently.
-	relabelled := sameBytes && a.text != b.text
-	if sameBytes {
-		a.words = b.words
-	}
-	result := compare(a.side, b.side)
-	result.From, result.To, result.SameBytes = &a.Version, &b.Version, sameBytes
-	if relabelled {
-		result.qualify(words.New("diff.relabelled", words.Text("from", a.contentType), words.Text("to", b.contentType)))
-	}
-	result.notePair(a, b)
-	result.noteVersion(a, b)
-	if from.ID != to.ID {
-		result.noteVersion(b, a)
-	}
-	return result, ctx.Err()
-}
 
 func refuse(err error) error { return words.Mark(ErrNotComparable, err) }
 
-// version is a capture that has been read.
-type version struct {
-	Version
-	side
-	body        []byte
-	contentType string
-	format      markup.Format
-	notes       []evidence.Message
-	text        string
-	inputs      string
-	lossy       bool
-	// framed is true if the page has frames, and scripted if it has scripts but hardly any text.
-	framed, scripted bool
+// Options say what is compared. The zero value compares text, links, images and metadata as the bodies have them:
+// scripts are not run, stylesheets not applied and frames not entered.
+type Options struct {
+	// Select is a list of CSS selectors. It narrows text, links, images, metadata and source, but not screenshots.
+	Select string
+	// Source and Visual also compare the source code, and the screenshots.
+	Source, Visual bool
+	// Render, if set, supplies what a browser made of a capture. It is called only where Scripts or Visual need it.
+	Render  func(evidence.Capture) (Rendering, error)
+	Scripts Scripts
 }
 
-func open(ctx context.Context, r evidence.Reader, c evidence.Capture) (*version, error) {
-	switch id := words.Text("capture", c.ID); {
-	case !c.Held:
-		return nil, refuse(words.Error("diff.not_held", id))
-	case c.Unresolved:
-		return nil, refuse(words.Error("diff.unresolved", id))
-	case c.Status == http.StatusNotModified:
-		return nil, refuse(words.Error("diff.not_modified", id))
-	}
-	response, err := r.Open(ctx, c)
+// Captures compares two captures with the zero [Options].
+func Captures(ctx context.Context, r evidence.Reader, from, to evidence.Capture) (*Result, error) {
+	return Options{}.Captures(ctx, r, from, to)
+}
+
+// Captures compares two captures. It follows no redirects.
+func (o Options) Captures(ctx context.Context, r evidence.Reader, from, to evidence.Capture) (*Result, error) {
+	selector, err := o.selector()
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
-	v := &version{Version: Version{Capture: c}, notes: response.Notes, contentType: markup.ContentType(response.Header, c.MIME)}
-	v.body, err = io.ReadAll(io.LimitReader(response.Body, markup.MaxSize+1))
-	v.cut = err != nil || c.Truncated || markup.IsPart(c.Status, response.Header)
-	v.format = markup.FormatOf(v.body, v.contentType)
-	if len(v.body) > markup.MaxSize {
-		return nil, refuse(v.unreadable(markup.TooLarge()))
+	a, b, err := readPair(ctx, r, from, to, selector)
+	if err != nil {
+		return nil, err
 	}
-	return v, ctx.Err()
-}
-
-func (v *version) unreadable(cause error) error {
-	return words.Error("diff.unreadable", words.Text("capture", v.Capture.ID), words.Cause(cause))
-}
-
-// fewWords is less than a page with content of its own has.
-const fewWords = 5
-
-func (v *version) read() error {
-	var decoded markup.Decoded
-	switch {
-	case v.format == markup.Binary:
-		return words.Error("diff.not_text", words.Text("capture", v.Capture.ID), words.Text("type", v.contentType))
-	case v.format.IsHTML() || v.format == markup.SVG:
-		doc, err := markup.Parse(v.body, v.contentType)
-		if err != nil {
-			return v.unreadable(err)
+	c := &comparison{Options: o, selector: selector, files: [2]*version{a, b}, sameBytes: bytes.Equal(a.body, b.body)}
+	result, shown, err := c.text()
+	if err != nil {
+		return nil, err
+	}
+	first, second := shown[0], shown[1]
+	if o.Select != "" && first.Matches+second.Matches == 0 {
+		return nil, refuse(words.Error("diff.unmatched_both", words.Text("selector", o.Select), words.Text("from", from.ID), words.Text("to", to.ID)))
+	}
+	if err := result.compareItems(ctx, r, first, second); err != nil {
+		return nil, err
+	}
+	if o.Source {
+		result.compareSource(a, b)
+	}
+	if o.Visual {
+		if err := c.visual(ctx, result); err != nil {
+			return nil, err
 		}
-		decoded, v.text, v.Title = doc.Decoded, doc.VisibleText(), doc.Title()
-		v.framed, v.scripted = doc.HasFrames(), doc.HasScripts()
-		v.inputs = doc.InputText()
-	default:
-		decoded = markup.Decode(v.body, v.contentType)
-		v.text = markup.PlainText(decoded.Text)
 	}
-	v.Charset, v.notes = decoded.Charset, append(decoded.Notes, v.notes...)
-	v.lossy = decoded.Lossy && strings.ContainsRune(v.text, '\uFFFD')
-	if v.words = splitWords(v.text, maxWords+1); len(v.words) > maxWords {
-		return words.Error("diff.too_many_words", words.Text("capture", v.Capture.ID), words.Count("limit", maxWords))
+	result.notePair(first, second)
+	result.noteVersion(first, second)
+	if from.ID != to.ID {
+		result.noteVersion(second, first)
 	}
-	v.scripted = v.scripted && len(v.words)-len(splitWords(v.Title, maxWords)) < fewWords
-	return nil
+	c.noteRenderings(result)
+	return result, ctx.Err()
+}
+
+func (o Options) selector() (*markup.Selector, error) {
+	if o.Select == "" {
+		return nil, nil
+	}
+	s, err := markup.ParseSelector(o.Select)
+	return &s, err
+}
+
+func readPair(ctx context.Context, r evidence.Reader, from, to evidence.Capture, selector *markup.Selector) (a, b *version, err error) {
+	if a, err = open(ctx, r, from); err != nil {
+		return nil, nil, err
+	}
+	if b, err = open(ctx, r, to); err != nil {
+		return nil, nil, err
+	}
+	if bytes.Equal(a.body, b.body) && !a.cut && !b.cut && (a.opaque() || b.opaque()) {
+		return nil, nil, refuse(words.Error("diff.same_binary", words.Text("from", from.ID), words.Text("to", to.ID)))
+	}
+	if err := a.read(ctx, selector); err != nil {
+		return nil, nil, err
+	}
+	return a, b, b.read(ctx, selector)
+}
+
+// comparison is one call of [Options.Captures].
+type comparison struct {
+	Options
+	selector  *markup.Selector
+	files     [2]*version
+	sameBytes bool
+	// renderings is nil until they are needed.
+	renderings *[2]Rendering
+}
+
+// fileText compares the text of the bodies themselves.
+func (c *comparison) fileText() *Result {
+	a, b := c.files[0], c.files[1]
+	// Identical bytes are no edit, even if they were labelled differently.
+	if c.sameBytes && a.text != b.text {
+		relabelled := *a
+		relabelled.content = b.content
+		r := c.between(&relabelled, b)
+		r.qualify(words.New("diff.relabelled", words.Text("from", a.contentType), words.Text("to", b.contentType)))
+		return r
+	}
+	return c.between(a, b)
+}
+
+func (c *comparison) between(a, b *version) *Result {
+	r := compareContent(&a.content, &b.content)
+	r.From, r.To, r.SameBytes, r.Select = new(a.Version), new(b.Version), c.sameBytes, c.Select
+	return r
+}
+
+func compareContent(a, b *content) *Result {
+	before, after := a.side(b), b.side(a)
+	if a.text != b.text {
+		markValues(before.words, a)
+		markValues(after.words, b)
+		markRotating(before.words, a, b)
+		markRotating(after.words, b, a)
+	}
+	return compare(before, after)
+}
+
+func (r *Result) compareSource(a, b *version) {
+	if a.PDF || b.PDF {
+		r.Notes = append(r.Notes, words.New("diff.no_source"))
+		return
+	}
+	var sides [2]side
+	for i, v := range []*version{a, b} {
+		source := v.source
+		if r.Select != "" {
+			source = v.doc.Markup()
+		}
+		// Minified code has no lines of its own to show a change in.
+		source = strings.NewReplacer("><", ">\n<", "};", "};\n").Replace(source)
+		if sides[i] = (side{splitWords(markup.PlainText(source), maxWords+1), v.cut}); len(sides[i].words) > maxWords {
+			r.qualify(v.about(words.New("diff.long_source", words.Count("limit", maxWords))))
+			return
+		}
+	}
+	r.Source = compare(sides[0], sides[1])
+	r.Notes = append(r.Notes, r.Source.Notes...)
 }

@@ -57,7 +57,7 @@ func TestFormAloneIsNoChange(t *testing.T) {
 		"normal form": {body: "<title>T</title><p>Gru\u0308ße: 1 299 €, Silbentrennung<p>Terms"},
 		"plain text":  {body: "T\r\nGrüße: 1 299 €,\tSilbentrennung Terms", contentType: "text/plain"},
 	} {
-		if r := mustCompare(t, before, after); r.Changed || r.SameBytes || r.Qualified || !hasNote(r, "diff.other_bytes") {
+		if r := mustCompare(t, before, after); r.Changed || r.SameBytes || r.Qualified || !hasNote(r, "diff.other_source") {
 			t.Errorf("%s: %s with %v", name, drawn(r), r.Notes)
 		}
 	}
@@ -102,13 +102,13 @@ func TestWhatFollowsACutIsNotRemoved(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	pdf := page{body: "%PDF-1.4 a", contentType: "application/pdf"}
+	picture := page{body: "GIF89a 1", contentType: "image/gif"}
 	for id, pages := range map[string][2]page{
 		"diff.not_held":     {{}, {alter: func(c *evidence.Capture) { c.Held = false }}},
 		"diff.unresolved":   {{}, {alter: func(c *evidence.Capture) { c.Unresolved = true }}},
 		"diff.not_modified": {{}, {alter: func(c *evidence.Capture) { c.Status = 304 }}},
-		"diff.not_text":     {{body: "%PDF-1.4 b"}, pdf},
-		"diff.same_binary":  {pdf, pdf},
+		"diff.not_text":     {{body: "GIF89a 2"}, picture},
+		"diff.same_binary":  {picture, picture},
 		"diff.unreadable":   {{}, {body: strings.Repeat("<div>", 600)}},
 	} {
 		if _, err := compared(t, pages[0], pages[1]); !errors.Is(err, ErrNotComparable) || words.Of(err).ID != id {

@@ -21,8 +21,11 @@ func (r *Result) notePair(a, b *version) {
 	if to.Captured.Before(from.Captured) {
 		r.qualify(words.New("diff.reversed"))
 	}
-	if r.Changed && a.format.IsHTML() != b.format.IsHTML() {
+	if r.Changed && (a.format.IsHTML() != b.format.IsHTML() || a.PDF != b.PDF) {
 		r.qualify(words.New("diff.other_format"))
+	}
+	if !r.SameBytes && (a.PDF || b.PDF) {
+		r.Notes = append(r.Notes, words.New("diff.pdf"))
 	}
 	if a.framed || b.framed {
 		// Most frames are advertisements. They matter where the answer would otherwise be a bare "no change".
@@ -34,25 +37,31 @@ func (r *Result) notePair(a, b *version) {
 		r.Notes = append(r.Notes, words.New("diff.inputs", words.Text("from", list(a.inputs)), words.Text("to", list(b.inputs))))
 		r.Qualified = r.Qualified || !r.Changed
 	}
-	if !r.Changed && !r.SameBytes {
-		r.Notes = append(r.Notes, words.New("diff.other_bytes"))
+	if !r.Changed && !r.SameBytes && r.Source == nil && r.Select == "" && !a.PDF && !b.PDF {
+		r.Notes = append(r.Notes, words.New("diff.other_source"))
 	}
 }
 
 func (r *Result) noteVersion(v, other *version) {
 	c := v.Capture
-	about := func(note evidence.Message) evidence.Message {
-		return words.New("diff.about", words.Text("capture", c.ID), words.Time("time", c.Captured), words.Part("note", note))
-	}
+	about := v.about
 	switch status := words.Count("status", c.Status); {
 	case c.Status >= http.StatusBadRequest:
 		r.qualify(about(words.New("diff.error_page", status)))
 	case c.Status >= http.StatusMultipleChoices:
 		r.qualify(about(words.New("diff.redirect", status)))
-	case v.scripted:
+	case v.softError != "":
+		r.qualify(about(words.New("diff.soft_error", words.Text("phrase", v.softError))))
+	case v.shell:
 		r.qualify(about(words.New("diff.scripted")))
-	case len(v.words) == 0:
+	case v.text == "" && (r.Select == "" || v.Matches > 0):
 		r.qualify(about(words.New("diff.no_text")))
+	}
+	if r.Select != "" && v.Matches == 0 {
+		r.qualify(about(words.New("diff.unmatched", words.Text("selector", r.Select))))
+	}
+	for _, caution := range v.cautions {
+		r.qualify(about(caution))
 	}
 	if v.cut {
 		r.qualify(about(words.New("diff.cut")))
@@ -70,6 +79,10 @@ func (r *Result) noteVersion(v, other *version) {
 	for _, note := range v.notes {
 		r.Notes = append(r.Notes, about(note))
 	}
+}
+
+func (v *version) about(note evidence.Message) evidence.Message {
+	return words.New("diff.about", words.Text("capture", v.Capture.ID), words.Time("time", v.Capture.Captured), words.Part("note", note))
 }
 
 func shortened(text string, length int) string {

@@ -1,7 +1,7 @@
-// Package diff finds what changed in the visible text between two versions of a page.
+// Package diff finds what changed between two versions of a page or PDF, and which versions a URL has had.
 //
-// It compares whole words. Markup, entities, charset, Unicode normal form and white space do not count. The result
-// depends only on the input, never on the speed of the machine.
+// Text is compared by whole words. Markup, entities, charset, Unicode normal form and white space do not count. The
+// result depends only on the input, never on the speed of the machine.
 package diff
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // Rules is the version of the rules. It changes whenever the same captures could give another result.
-const Rules = "1"
+const Rules = "2"
 
 // Result is a comparison of two versions.
 type Result struct {
@@ -20,15 +20,32 @@ type Result struct {
 	// From and To are the versions compared. They are nil for [Text].
 	From *Version `json:"from,omitempty"`
 	To   *Version `json:"to,omitempty"`
-	// Changed is true if words were added or removed.
-	Changed bool `json:"changed"`
+	// Rendered is true if the text, links and metadata are those after scripts have run.
+	Rendered bool `json:"rendered,omitempty"`
+	// Select is the selector to which they were narrowed.
+	Select string `json:"select,omitempty"`
+	// Changed is true if words were added or removed. OnlyNoise is true if all of them are classed as noise.
+	Changed   bool `json:"changed"`
+	OnlyNoise bool `json:"only_noise,omitempty"`
 	// SameBytes is true if the two bodies are identical once their transfer and content coding is undone.
 	SameBytes bool `json:"same_bytes"`
-	// Added and Removed hold the changed words, one string for each unbroken run within a line.
+	// Added and Removed hold the changed words, one string for each unbroken run within a line. Noise and moved
+	// blocks are included.
 	Added   []string `json:"added"`
 	Removed []string `json:"removed"`
 	// Pieces are the whole text of both versions as one redline.
 	Pieces []Piece `json:"pieces"`
+	// Moves are the texts of the blocks that stand elsewhere. Piece.Move counts them from 1.
+	Moves []string `json:"moves,omitempty"`
+	// Links, Images and Metadata hold only what differs, and the images of which that is not known.
+	Links    []Item `json:"links,omitempty"`
+	Images   []Item `json:"images,omitempty"`
+	Metadata []Item `json:"metadata,omitempty"`
+	// Scripted compares the rendered text, where that shows changes which the page's own file does not.
+	Scripted *Result `json:"scripted,omitempty"`
+	// Source and Visual are set where they were asked for and could be made.
+	Source *Result `json:"source,omitempty"`
+	Visual *Visual `json:"visual,omitempty"`
 	// Qualified is true if the result would mislead without its Notes, as when a version is cut short or an error page.
 	Qualified bool               `json:"qualified"`
 	Notes     []evidence.Message `json:"notes"`
@@ -40,6 +57,33 @@ type Version struct {
 	// Charset is the one that the body was read in.
 	Charset string `json:"charset"`
 	Title   string `json:"title,omitempty"`
+	PDF     bool   `json:"pdf,omitempty"`
+	// Matches counts the elements that the selector matches.
+	Matches int `json:"matches,omitempty"`
+}
+
+// Item is a link, an image or a piece of metadata that differs.
+type Item struct {
+	// Op is Added, Removed, Replaced, or Uncompared for an image whose captures leave a change open.
+	Op Op `json:"op"`
+	// Name is that of a piece of metadata.
+	Name string `json:"name,omitempty"`
+	// From and To are nil where that version lacks the item.
+	From  *Value             `json:"from,omitempty"`
+	To    *Value             `json:"to,omitempty"`
+	Noise Noise              `json:"noise,omitempty"`
+	Notes []evidence.Message `json:"notes,omitempty"`
+}
+
+// Value is an item as one version has it.
+type Value struct {
+	// URL is resolved, and Written is the address as it stands in the page.
+	URL     string `json:"url,omitempty"`
+	Written string `json:"written,omitempty"`
+	// Text is a link's text, an image's alternative text, or the value of metadata.
+	Text string `json:"text,omitempty"`
+	// Capture is the one that a replay of the version would show for an image.
+	Capture *evidence.Capture `json:"capture,omitempty"`
 }
 
 // Op says which version has a piece.
@@ -52,6 +96,8 @@ const (
 	Removed Op = "removed"
 	// Uncompared text lies where one version is cut short, so that it is unknown whether it changed.
 	Uncompared Op = "uncompared"
+	// Replaced is for an [Item] that both versions have in another form.
+	Replaced Op = "replaced"
 )
 
 // Piece is a run of words within one line of the redline.
@@ -61,6 +107,9 @@ type Piece struct {
 	Text string `json:"text"`
 	// NewLine is true if the piece begins a line, as the first piece does.
 	NewLine bool `json:"new_line,omitempty"`
+	// Noise and Move say more of an added or removed piece: its class of noise, or its number in Result.Moves.
+	Noise Noise `json:"noise,omitempty"`
+	Move  int   `json:"move,omitempty"`
 }
 
 // Line is one line of the redline: a paragraph, heading, list item or table cell.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/markup"
@@ -23,6 +24,9 @@ func plain(text string) side {
 
 // validUTF8 keeps invalid bytes apart, which a single replacement character would make equal.
 func validUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
 	var out strings.Builder
 	for i, r := range text {
 		if r == '\uFFFD' && !strings.HasPrefix(text[i:], "\uFFFD") {
@@ -45,13 +49,20 @@ func compare(before, after side) *Result {
 	if before.cut || after.cut {
 		pairs = withoutStrayEnd(pairs)
 	}
+	var moves []string
+	if !before.cut && !after.cut {
+		pairs, moves = findMoves(pairs, before.words, after.words)
+	}
 	pairs = keepNumbersWhole(pairs, before.words, after.words)
 	line := redline{before: before, after: after}
 	between(pairs, span{0, len(before.words)}, span{0, len(after.words)}, line.change, line.same)
 	line.flush()
 
 	r := &Result{Rules: Rules, Added: []string{}, Removed: []string{}, Pieces: append([]Piece{}, line.pieces...), Notes: []evidence.Message{}}
+	r.Moves = moves
+	onlyNoise := true
 	for _, p := range r.Pieces {
+		onlyNoise = onlyNoise && (p.Op == Same || p.Noise != "")
 		switch p.Op {
 		case Added:
 			r.Added = append(r.Added, strings.TrimPrefix(p.Text, " "))
@@ -60,6 +71,7 @@ func compare(before, after side) *Result {
 		}
 	}
 	r.Changed = len(r.Added)+len(r.Removed) > 0
+	r.OnlyNoise = r.Changed && onlyNoise
 	if coarse && r.Changed {
 		r.qualify(words.New("diff.coarse"))
 	}
@@ -129,7 +141,7 @@ func (r *redline) same(p pair) {
 	if gap := r.before.words[p.a].gap; r.lineRemoved || r.open.Op == Removed && w.gap == 0 {
 		w.gap = gap
 	}
-	r.lineRemoved = false
+	r.lineRemoved, w.noise = false, noNoise
 	r.write(Same, w)
 }
 
@@ -139,6 +151,11 @@ func (r *redline) change(x, y span) {
 	if atEnd := x.to == len(r.before.words) && y.to == len(r.after.words); atEnd && (r.before.cut || r.after.cut) {
 		removed, added = Uncompared, Uncompared
 	}
+	if removed == Uncompared {
+		clearNoise(r.before.words[x.from:x.to])
+		clearNoise(r.after.words[y.from:y.to])
+	}
+	confirmNoise(r.before.words[x.from:x.to], r.after.words[y.from:y.to])
 	for _, w := range r.before.words[x.from:x.to] {
 		r.write(removed, w)
 	}
@@ -153,9 +170,9 @@ func (r *redline) change(x, y span) {
 }
 
 func (r *redline) write(op Op, w word) {
-	if op != r.open.Op || w.gap == '\n' {
+	if noise, move := noises[w.noise], int(w.move); op != r.open.Op || w.gap == '\n' || noise != r.open.Noise || move != r.open.Move {
 		r.flush()
-		r.open = Piece{Op: op, NewLine: w.gap == '\n'}
+		r.open = Piece{Op: op, NewLine: w.gap == '\n', Noise: noise, Move: move}
 	}
 	if w.gap == ' ' {
 		r.text.WriteByte(' ')

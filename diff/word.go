@@ -13,11 +13,14 @@ type word struct {
 	text string
 	// gap is what stands before it: a space, a line break or 0. It is kept for the redline and never compared.
 	gap byte
+	// noise is what a change of the word may be, and move the number of the moved block that it is in.
+	noise class
+	move  int32
 }
 
 // splitWords takes text in the form that markup.PlainText gives, and stops at a limit.
 func splitWords(text string, limit int) []word {
-	var found []word
+	found := make([]word, 0, min(limit, len(text)/6))
 	gap := byte('\n')
 	for text != "" && len(found) < limit {
 		if text[0] == ' ' || text[0] == '\n' {
@@ -25,16 +28,39 @@ func splitWords(text string, limit int) []word {
 			continue
 		}
 		n := wordLength(text)
-		found = append(found, word{text[:n], gap})
+		found = append(found, word{text: text[:n], gap: gap})
 		gap, text = 0, text[n:]
 	}
 	return found
 }
 
-type class int
+// joined returns words as text.
+func joined(text []word) string {
+	var out strings.Builder
+	for i, w := range text {
+		if i > 0 && w.gap != 0 {
+			out.WriteByte(w.gap)
+		}
+		out.WriteString(w.text)
+	}
+	return out.String()
+}
+
+// splitLines returns the words of each line. They share the memory of text.
+func splitLines(text []word) (lines [][]word) {
+	start := 0
+	for i := range text {
+		if i+1 == len(text) || text[i+1].gap == '\n' {
+			lines, start = append(lines, text[start:i+1]), i+1
+		}
+	}
+	return lines
+}
+
+type script int
 
 const (
-	single class = iota
+	single script = iota
 	alphanumeric
 	katakana
 )
@@ -43,7 +69,7 @@ var unspaced = []*unicode.RangeTable{
 	unicode.Han, unicode.Hiragana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
 }
 
-func classOf(r rune) class {
+func scriptOf(r rune) script {
 	switch {
 	case unicode.IsDigit(r):
 		return alphanumeric
@@ -61,11 +87,11 @@ func classOf(r rune) class {
 
 func wordLength(text string) int {
 	last, n := utf8.DecodeRuneInString(text)
-	kind := classOf(last)
+	kind := scriptOf(last)
 	for n < len(text) {
 		r, size := utf8.DecodeRuneInString(text[n:])
 		switch {
-		case kind != single && classOf(r) == kind:
+		case kind != single && scriptOf(r) == kind:
 			last = r
 		case unicode.IsMark(r):
 		case kind == alphanumeric && joins(last, r, text[n+size:]):
@@ -83,7 +109,7 @@ func joins(before, mark rune, rest string) bool {
 	if strings.ContainsRune(",:/٫٬，．", mark) {
 		return unicode.IsDigit(before) && unicode.IsDigit(after)
 	}
-	return strings.ContainsRune("-‐‑'’_.@", mark) && classOf(after) == alphanumeric
+	return strings.ContainsRune("-‐‑'’_.@", mark) && scriptOf(after) == alphanumeric
 }
 
 var (

@@ -21,7 +21,9 @@ func (w *writer) comparison() {
 	} else {
 		w.paragraph(finding.Changed(f.Comparison).In(w.lang))
 		w.bullets(f.Comparison.Notes)
-		w.redline(f.Comparison)
+		w.redlines(f.Comparison)
+		w.differences(f.Comparison)
+		w.changedRegions(f.Comparison)
 	}
 	for _, other := range f.Pages()[1:] {
 		w.subsection(w.say("report.other_version"))
@@ -38,27 +40,39 @@ func (w *writer) comparison() {
 	}
 }
 
-func (w *writer) redline(d *diff.Result) {
-	if !d.Changed {
-		return
+func (w *writer) redlines(d *diff.Result) {
+	for i, r := range slices.DeleteFunc(finding.Redlines(d), func(r finding.Redline) bool { return r.OnlyNoise }) {
+		if r.Result == d && !d.Rendered {
+			w.subsection(w.say("report.redline"))
+		} else {
+			w.subsection(r.Title.In(w.lang))
+		}
+		if i == 0 {
+			from, to := words.Time("from", d.From.Capture.Captured), words.Time("to", d.To.Capture.Captured)
+			w.doc.Add(document.Paragraph{Text: document.Join(
+				document.Added(w.say("report.added")), document.Plain(" "+w.say("report.added_means", to)+"\n"),
+				document.Removed(w.say("report.removed")), document.Plain(" "+w.say("report.removed_means", from)),
+			)})
+		}
+		w.redline(r.Result, w.say("report.redline_of", words.Text("from", d.From.Capture.ID), words.Text("to", d.To.Capture.ID)))
 	}
-	w.subsection(w.say("report.redline"))
-	from, to := words.Time("from", d.From.Capture.Captured), words.Time("to", d.To.Capture.Captured)
-	w.doc.Add(document.Paragraph{Text: document.Join(
-		document.Added(w.say("report.added")), document.Plain(" "+w.say("report.added_means", to)+"\n"),
-		document.Removed(w.say("report.removed")), document.Plain(" "+w.say("report.removed_means", from)),
-	)})
-	quote := document.Quote{Source: w.say("report.redline_of", words.Text("from", d.From.Capture.ID), words.Text("to", d.To.Capture.ID))}
+}
+
+func (w *writer) redline(d *diff.Result, source string) {
+	quote := document.Quote{Source: source}
 	room, unprinted := maxQuoted, 0
 	for _, part := range finding.Excerpts(d) {
 		switch {
 		case room < 0 && part.Line.Changed():
 			unprinted++
 		case room < 0:
-		case part.Skipped > 0:
-			quote.Paragraphs = append(quote.Paragraphs, document.Muted(w.say("finding.lines_skipped", words.Count("count", part.Skipped))))
+		case part.Folded != nil:
+			quote.Paragraphs = append(quote.Paragraphs, document.Muted(part.Label.In(w.lang)))
 		default:
 			line := redlined(part.Line)
+			if !part.Move.IsZero() {
+				line = document.Join(document.Muted(part.Move.In(w.lang)+"\n"), line)
+			}
 			room -= len(line.String())
 			quote.Paragraphs = append(quote.Paragraphs, line)
 		}
@@ -84,7 +98,11 @@ func redlined(line diff.Line) document.Text {
 		if spaced {
 			text = append(text, document.Span{Text: " "})
 		}
-		text = append(text, document.Span{Text: run, Style: styles[p.Op]})
+		style := styles[p.Op]
+		if p.Move > 0 {
+			style |= document.StyleItalic
+		}
+		text = append(text, document.Span{Text: run, Style: style})
 	}
 	return text
 }
