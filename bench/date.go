@@ -16,14 +16,14 @@ func init() { benchmarks["date"] = datingVersions }
 func datingVersions(b *bench) {
 	const url, versions = "http://works.example/pump", 50
 	history := func(name string, captures int) string {
-		var records []warctest.Record
+		var file []byte
 		for i := range captures {
 			version := i * versions / captures
 			body := fmt.Sprintf("<title>Pump</title><p>Model %d has %s.", version, []string{"ball races", "a magnetic bearing"}[version/10%2]) +
 				strings.Repeat("<p>The rotor turns in a housing of <b>cast iron</b>, and needs little care.</p>", 400)
-			records = append(records, warctest.Response(url, time.Date(2010, 1, 1, i, 0, 0, 0, time.UTC), 200, body, "Content-Type: text/html"))
+			file = append(file, warctest.Gzip(warctest.Response(url, time.Date(2010, 1, 1, i, 0, 0, 0, time.UTC), 200, body, "Content-Type: text/html"))...)
 		}
-		check(os.WriteFile(b.path(name+".warc.gz"), warctest.Gzip(records...), 0o600))
+		check(os.WriteFile(b.path(name+".warc.gz"), file, 0o600))
 		b.befund("import", b.path(name+".warc.gz"), "--case", b.fresh(name))
 		return b.path(name)
 	}

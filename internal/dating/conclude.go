@@ -191,6 +191,10 @@ func (f *Finding) cite(ctx context.Context, r evidence.Reader, t *timeline) (err
 
 func (f *Finding) sighting(ctx context.Context, r evidence.Reader, e entry) (*Sighting, error) {
 	s := &Sighting{Capture: e.Capture, ByDigest: e.byDigest(), Read: e.of, Title: e.title, Matches: e.matches, Places: e.places, Notes: slices.Clone(e.notes)}
+	if whole, ok := r.(Case); ok && e.Archived == nil {
+		acquired, found := whole.Chain().Find(e.Acquisition)
+		s.Own = found && acquired.Action != evidence.ActionImport
+	}
 	note := func(applies bool, m words.Message) {
 		if applies {
 			s.Notes = append(s.Notes, m)

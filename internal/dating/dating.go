@@ -63,6 +63,8 @@ func (s State) Name() words.Message { return words.New("date.state." + string(s)
 // Sighting is a capture on which the answer rests.
 type Sighting struct {
 	Capture evidence.Capture `json:"capture"`
+	// Own is true if this system recorded the capture itself.
+	Own bool `json:"own,omitempty"`
 	// ByDigest is true if the capture is only listed, and counts because its digest is that of a known content.
 	ByDigest bool `json:"by_digest,omitempty"`
 	// Read is the capture whose body was read for it. It is nil for a file that is known only from an index.

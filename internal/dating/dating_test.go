@@ -17,6 +17,7 @@ import (
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/memcase"
+	"github.com/befund/befund/internal/samples"
 	"github.com/befund/befund/internal/when"
 	"github.com/befund/befund/internal/words"
 )
@@ -349,5 +350,16 @@ func TestEachVersionIsReadOnce(t *testing.T) {
 	// The cited captures are opened once more, for their headers.
 	if f := h.find(t, Question{}); f.Counts.Versions != 50 || h.opened > 50+3+maxEvidence {
 		t.Errorf("%d versions, %d opened", f.Counts.Versions, h.opened)
+	}
+}
+
+func TestRealPagesAreReadable(t *testing.T) {
+	for _, row := range strings.Split(strings.TrimSpace(string(samples.Read(t, "dating/labels.tsv"))), "\n")[1:] {
+		name, _, _ := strings.Cut(row, "\t")
+		var h history
+		h.add(string(samples.Read(t, "dating/"+name)), "Content-Type: text/html")
+		if f, err := Find(t.Context(), &h, Question{URL: url, Text: "magnetic bearing"}); err != nil || f.Counts.Absent != 1 || len(f.Claims) == 0 {
+			t.Errorf("%s: %+v, %v", name, f, err)
+		}
 	}
 }

@@ -93,7 +93,7 @@ func (f *Finding) bounds() []words.Message {
 	switch {
 	case f.FirstSeen.ByDigest:
 		id = "date.bound.first_listed"
-	case first.Load != "":
+	case f.FirstSeen.Own:
 		id = "date.bound.first_live"
 	case first.Archived == nil:
 		id = "date.bound.first_imported"
@@ -185,7 +185,7 @@ func (f *Finding) Citation() (reference words.Message, explanation []words.Messa
 	link, id := c.URL, "date.cite.imported"
 	if c.Archived != nil {
 		link, id = cmp.Or(c.Archived.URL, c.URL), "date.cite.archived"
-	} else if c.Load != "" {
+	} else if s.Own {
 		id = "date.cite.live"
 	}
 	reference = words.New("date.cite.reference", words.Text("title", shorten(cmp.Or(s.Title, c.URL))), words.Text("host", host(c.URL)),
@@ -207,6 +207,9 @@ func (f *Finding) Want(asked pick.Want) pick.Want {
 	}
 	return pick.Want{URL: f.Exhibit.URL, Capture: f.Exhibit.ID}
 }
+
+// Basis is that of a page which a report shows because it is the exhibit.
+const Basis pick.Basis = "dating"
 
 // Relied returns the captures that the finding cites, each once.
 func (f *Finding) Relied() (captures []evidence.Capture) {
