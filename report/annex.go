@@ -11,11 +11,10 @@ import (
 // maxAnnexSources keeps the annex of a much crawled page to a few sheets.
 const maxAnnexSources = 200
 
-// annexes adds each view on pages of its own, lettered from A.
+// annexes adds each view as a section.
 func (w *writer) annexes(annexes []finding.Annex) {
-	for i, a := range annexes {
-		w.doc.Add(document.PageBreak{}, document.Heading{Level: 1, Text: w.say("views.annex.heading",
-			words.Text("letter", string(rune('A'+i))), words.Part("title", words.New("views.title."+string(a.Kind))))})
+	for _, a := range annexes {
+		w.section(w.say("views.title." + string(a.Kind)))
 		w.paragraph(w.say("views.annex.covers", words.Part("subject", a.Listing.Subject())))
 		w.bullets(a.Listing.Basis)
 		if !a.Listing.Complete() {

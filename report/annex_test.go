@@ -54,8 +54,8 @@ func TestAnnexes(t *testing.T) {
 		t.Error("the annexes do not survive their JSON")
 	}
 	for lang, sentences := range map[words.Lang][]string{
-		words.English: {"Annex A: Calendar of captures", "There are 60 captures", "The text differs.", "This listing is incomplete.", "Annex E: Captured URLs", "URLs under shop.example/"},
-		words.German:  {"Anlage D: Aufbau der Website", "Längste Lücke: 26 Tage", "crawl.warc (A0001)"},
+		words.English: {"Calendar of captures", "There are 60 captures", "The text differs.", "This listing is incomplete.", "Captured URLs", "URLs under shop.example/"},
+		words.German:  {"Aufbau der Website", "Längste Lücke: 26 Tage", "crawl.warc (A0001)"},
 	} {
 		w := &writer{lang: lang, doc: &document.Document{Title: "Annexes", Lang: lang, Created: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}}
 		w.annexes(read)
