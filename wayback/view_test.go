@@ -121,7 +121,10 @@ func ExampleURLsOf() {
 	// In a program, the captures come from evidence.View.Within.
 	captures := indexRows("/Ma%C3%9Fe.pdf 2015-06-01 200 application/pdf a", "/Ma%C3%9Fe.pdf 2016-06-01 200 application/pdf a",
 		"/Ma%C3%9Fe.pdf 2019-06-01 404 text/html b", "/terms 2019-06-01 200 text/html c")
-	for u := range wayback.URLsOf(captures, wayback.URLFilter{Words: []string{"maße"}, MIME: []string{"pdf"}}) {
+	for u, err := range wayback.URLsOf(captures, wayback.URLFilter{Words: []string{"maße"}, MIME: []string{"pdf"}}) {
+		if err != nil {
+			panic(err)
+		}
 		fmt.Println(u.MIME, u.First.Captured.Year(), u.Last.Captured.Year(), u.Captures, u.Duplicates, u.Uniques)
 	}
 	// Output: application/pdf 2015 2019 3 1 2
