@@ -171,7 +171,7 @@ func (h *Handler) problem(p *page, err error) {
 		if typed, err := weburl.Parse(p.Param("url")); err == nil {
 			origin, _ := splitURL(typed.URL)
 			_, host, _ := strings.Cut(origin, "://")
-			p.Body = gapPage{URL: typed.URL, Host: strings.TrimPrefix(host, "www.")}
+			p.Body = gapPage{Host: strings.TrimPrefix(host, "www.")}
 		}
 	case errors.Is(err, errNotFound):
 		p.status, p.Title = http.StatusNotFound, p.T("not_found")
@@ -183,7 +183,7 @@ func (h *Handler) problem(p *page, err error) {
 	}
 }
 
-type gapPage struct{ URL, Host string }
+type gapPage struct{ Host string }
 
 // want reads which page is asked for. A pasted Wayback link also gives the date.
 func (h *Handler) want(p *page) (want pick.Want, err error) {
