@@ -12,7 +12,7 @@ import (
 func (d datingWriter) chart() document.Drawing {
 	const width, left, right, top, lane = 460.0, 82.0, 432.0, 16.0, 18.0
 	ink, rule := document.RGB(0x222222), document.RGB(0xbbbbbb)
-	from, to, limit := d.Intervals[0].From, d.Intervals[len(d.Intervals)-1].To, d.Finding.Question.Before.Start
+	from, to, limit := d.Intervals[0].From, d.Intervals[len(d.Intervals)-1].To, d.Question.Before.Start
 	if !limit.IsZero() {
 		from, to = slices.MinFunc([]time.Time{from, limit}, time.Time.Compare), slices.MaxFunc([]time.Time{to, limit}, time.Time.Compare)
 	}
