@@ -19,7 +19,7 @@ type Preview struct {
 }
 
 type previewPart struct {
-	file *draftFile
+	file *DraftFile
 	scan *scan
 }
 
@@ -39,7 +39,7 @@ func (c *Case) Preview(ctx context.Context) (*Preview, error) {
 
 // Add gives a draft its file for the exchanges with the named archive, and shows them from the next update on.
 func (p *Preview) Add(ctx context.Context, d *Draft, source string) (io.Writer, error) {
-	file, err := d.create(".warc.gz", RoleRecords)
+	file, err := d.Create(".warc.gz", RoleRecords)
 	if err != nil {
 		return nil, err
 	}

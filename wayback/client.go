@@ -138,7 +138,7 @@ func (c *client) fields(purpose string, more ...warc.Field) []warc.Field {
 
 func (c *client) newQuery(kind evidence.QueryKind, scope evidence.Scope) evidence.Query {
 	scope.URL, _, _ = strings.Cut(scope.URL, "#")
-	return evidence.Query{Kind: kind, Archive: c.name, Scope: scope, Asked: time.Now().UTC().Truncate(time.Millisecond)}
+	return evidence.Query{Kind: kind, Archive: c.name, Scope: scope, Asked: time.Now().UTC().Truncate(time.Second)}
 }
 
 // conclude records how a query ended. Even one that got no reply must be on record.

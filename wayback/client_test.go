@@ -3,12 +3,15 @@ package wayback_test
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -123,6 +126,24 @@ func TestSightingsMergeInAnyOrder(t *testing.T) {
 				t.Errorf("entry %d now shows\n%+v, not\n%+v", step+1, got, want)
 			}
 		}
+	}
+}
+
+// A case that was put back to an earlier copy, and then grew another way, must not keep the merges of its lost entries.
+func TestMergesOfAReplacedEntryAreUndone(t *testing.T) {
+	a := stockedArchive(t)
+	b := benchFor(t, a.Wayback)
+	b.list(offer)
+	b.get(offer, "20200101120000")
+	b.check(errors.Join(os.Remove(b.records()), os.Remove(filepath.Join(b.c.Dir(), evidence.Entry{Number: 2}.Path()))))
+	b.check(b.c.Close())
+	var err error
+	b.c, err = evidence.Open(b.c.Dir(), evidence.Options{})
+	b.check(err)
+	defer b.c.Close()
+	b.get(offer, "20200102120000")
+	if held := b.held(); len(b.captures()) != 5 || len(held) != 1 || held[0].Captured.Day() != 2 {
+		t.Errorf("%+v", b.captures())
 	}
 }
 

@@ -121,6 +121,15 @@ func TestAnInvalidStampIsNotBackdatedByPlayback(t *testing.T) {
 	}
 }
 
+func TestEscapesInTheLinkToTheOriginalAreUndone(t *testing.T) {
+	for _, c := range [][2]string{{"?a&b", "?a&amp;b"}, {"?a&amp;b", "?a&amp;b"}, {"?a&amp;b", "?a&amp;amp;b"}, {"?a&copy=1", "?a&copy=1"}} {
+		header := http.Header{"Memento-Datetime": {"Thu, 14 Mar 2019 09:30:00 GMT"}, "Link": {"<http://a.org/" + c[1] + `>; rel="original"`}}
+		if s, _ := ReadServed(Wayback, "http://x/web/2019id_/http://a.org/"+c[0], "", header); s.URL != "http://a.org/"+c[0] {
+			t.Errorf("%v: %s", c, s.URL)
+		}
+	}
+}
+
 func FuzzReadIndex(f *testing.F) {
 	for _, c := range indexReplies {
 		if len(c.body) < 1000 {

@@ -94,7 +94,8 @@ func (r *indexReader) timeMap() error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		switch l, ok := parseLink(entry); {
+		l, ok := parseLink(entry)
+		switch l.target = unescaped(l.target, r.scope.URL); {
 		case entry == "":
 		case !ok:
 			r.malformed(entry)

@@ -108,8 +108,9 @@ func ReadServed(dialect Dialect, address, asked string, header http.Header) (Ser
 		return s, false
 	}
 	p, shaped := SplitPlayback(address)
-	if s.URL = Related(header, "original"); !weburl.IsWeb(s.URL) {
-		s.URL = cmp.Or(p.URL, asked)
+	asked = cmp.Or(p.URL, asked)
+	if s.URL = unescaped(Related(header, "original"), asked); !weburl.IsWeb(s.URL) {
+		s.URL = asked
 	}
 	// Archives read month 00 as December of the year before, which would backdate the capture.
 	if shaped && p.invalid() {
@@ -129,6 +130,16 @@ func ReadServed(dialect Dialect, address, asked string, header http.Header) (Ser
 		s.Address = address
 	}
 	return s, weburl.IsWeb(s.URL)
+}
+
+var entities = strings.NewReplacer("&amp;", "&", "&#39;", "'", "&#039;", "'", "&quot;", `"`, "&lt;", "<", "&gt;", ">")
+
+// unescaped undoes the HTML escapes that the Wayback Machine puts into its links, unless they belong to the URL itself.
+func unescaped(link, asked string) string {
+	if asked != "" && strings.HasSuffix(link, asked) {
+		return link
+	}
+	return entities.Replace(link)
 }
 
 const origPrefix = "X-Archive-Orig-"

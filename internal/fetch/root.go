@@ -20,15 +20,13 @@ const maxUnplayable = 5
 // archive has the page is no error; that none answered is.
 func (f *Fetcher) Page(ctx context.Context, want pick.Want) error {
 	var failures []evidence.Query
-	asked := 0
+	// An archive that is not the source wanted is still a witness.
+	anySource := want
+	anySource.Source = ""
 	for _, a := range f.Clients {
-		if want.Source != "" && want.Source != a.Name() {
-			continue
-		}
-		asked++
-		failed, err := f.root(ctx, a, want)
+		failed, err := f.root(ctx, a, anySource)
 		if err == nil {
-			err = f.redirects(ctx, a, want)
+			err = f.redirects(ctx, a, anySource)
 		}
 		if err != nil {
 			return err
@@ -37,7 +35,7 @@ func (f *Fetcher) Page(ctx context.Context, want pick.Want) error {
 			failures = append(failures, *failed)
 		}
 	}
-	if asked > 0 && len(failures) == asked {
+	if len(failures) == len(f.Clients) {
 		return words.Error("fetch.no_answer", Sentences("why", failures))
 	}
 	// A finding takes the best capture of all sources, which may be an imported one that lacks elements.

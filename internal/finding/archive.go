@@ -56,7 +56,7 @@ func archivesOn(ctx context.Context, reader evidence.Reader, want pick.Want, cho
 		return nil, nil
 	}
 	a.weighRoot(choice.Root)
-	if err := a.countUndated(ctx, r, want); err != nil {
+	if err := a.weighListed(ctx, r, want, choice); err != nil {
 		return nil, err
 	}
 	return a, a.hearWitnesses(ctx, r, choice.Root)
@@ -68,7 +68,7 @@ func (a *Archives) weighQueries(ctx context.Context, r archiveReader, want pick.
 		return err
 	}
 	for _, q := range listings {
-		if a.has(q) || want.Source != "" && want.Source != q.Archive && choice.Root.Source != q.Archive {
+		if a.has(q) {
 			continue
 		}
 		switch a.Queries = append(a.Queries, q); q.Outcome {
@@ -152,18 +152,26 @@ func arrivedInPart(c evidence.Capture) words.Message {
 	return words.New("fetch.arrived_in_part", words.Text("url", c.URL), words.Text("archive", c.Source))
 }
 
-func (a *Archives) countUndated(ctx context.Context, r archiveReader, want pick.Want) error {
-	count, example := 0, ""
+// weighListed names the listed captures that could not be considered, and those of the period that may show
+// another version.
+func (a *Archives) weighListed(ctx context.Context, r archiveReader, want pick.Want, choice pick.Choice) error {
+	undated, others, example, used := 0, 0, "", choice.First()
 	for c, err := range r.List(ctx, evidence.Filter{URL: want.URL, Source: want.Source}) {
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if !c.Dated() {
-			count, example = count+1, c.Archived.Timestamp
+		case !c.Dated():
+			undated, example = undated+1, c.Archived.Timestamp
+		case c.Held || pick.IsRedirect(c) || !want.At.Contains(c.Captured) || weburl.Compare(used.URL, c.URL) > weburl.Variant:
+		case c.Digest == "" || c.Digest != used.Digest:
+			others++
 		}
 	}
-	if count > 0 {
-		a.gaps = append(a.gaps, words.New("fetch.undated_captures", words.Count("count", count), words.Text("timestamp", example)))
+	if others > 0 {
+		a.cautions = append(a.cautions, words.New("fetch.other_versions", words.Count("count", others), words.Text("period", want.At.String())))
+	}
+	if undated > 0 {
+		a.gaps = append(a.gaps, words.New("fetch.undated_captures", words.Count("count", undated), words.Text("timestamp", example)))
 	}
 	return nil
 }

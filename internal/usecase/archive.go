@@ -167,6 +167,8 @@ func (r *Run) askArchives(ctx context.Context, archives Archives, url string, wo
 		defer client.Close()
 		parts, f.Clients = append(parts, part), append(f.Clients, client)
 	}
+	// Of two captures with one time a finding takes the one acquired later, which should be the first archive's.
+	slices.Reverse(parts)
 	if f.Case, err = c.Preview(ctx); err != nil {
 		return nil, err
 	}
