@@ -31,7 +31,8 @@ func (j *judge) findBetter(ctx context.Context, e *element) error {
 		// A weak verdict is worth having only for the last state seen before the root: an older one is known to have
 		// been replaced, and a later one is no nearer the truth for lacking a date. Nor does it outweigh an error.
 		tied := !rival.State.worseThan(SameVisit)
-		if best.worseThan(rival.State) && !rival.Partial && (tied || e.State != Missing && rival.Rule != "superseded" && j.lastSeen(h, c)) {
+		planted := tied && rival.InDoubt()
+		if best.worseThan(rival.State) && !rival.Partial && !planted && (tied || e.State != Missing && rival.Rule != "superseded" && j.lastSeen(h, c)) {
 			best, e.Better = rival.State, &c
 		}
 		if best == Coherent {

@@ -51,12 +51,14 @@ func (r *Report) writer(files Files) (*writer, error) {
 // loadRenderings completes a report that was read from JSON, which has only their names.
 func (w *writer) loadRenderings(files Files) error {
 	for _, p := range w.Findings.Pages() {
-		if e, ok := w.chain.Find(p.Rendering.ID); ok && p.Rendering.Visit == nil {
-			v, err := filing.Read(files, e)
-			if err != nil {
-				return err
+		for _, r := range p.Renderings() {
+			if e, ok := w.chain.Find(r.ID); ok && r.Visit == nil {
+				v, err := filing.Read(files, e)
+				if err != nil {
+					return err
+				}
+				r.Visit = finding.Narrow(v, p.Root.URL)
 			}
-			p.Rendering.Visit = finding.Narrow(v, p.Root.URL)
 		}
 	}
 	return nil
@@ -132,7 +134,11 @@ func (w *writer) relied() []evidence.Entry {
 	for _, p := range w.Findings.Pages() {
 		use(p.Root)
 		use(p.Redirects...)
-		ids[p.Rendering.ID], ids[p.Replayed] = true, true
+		use(p.Substitutes()...)
+		ids[p.Replayed] = true
+		for _, r := range p.Renderings() {
+			ids[r.ID] = true
+		}
 		for _, id := range askedIn(p) {
 			ids[id] = true
 		}

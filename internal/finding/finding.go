@@ -36,6 +36,9 @@ type Findings struct {
 // Answer computes the findings.
 func Answer(ctx context.Context, r evidence.Reader, renderings Renderings, q Question) (*Findings, error) {
 	page, err := About(ctx, r, renderings, q.Want)
+	if err == nil {
+		err = page.examine(ctx, r, renderings, q)
+	}
 	if err != nil || q.Compare == nil {
 		return &Findings{Page: page}, err
 	}

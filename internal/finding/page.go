@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -26,6 +27,14 @@ type Page struct {
 	// Fidelity says how well a live capture replays, and Replayed names that replay. Both are empty if it was not tried.
 	Fidelity *fidelity.Result `json:"fidelity,omitempty"`
 	Replayed string           `json:"replayed,omitempty"`
+	// Weights is nil without a layout, and Best where the nearest captures are also the best supported.
+	Weights *Weights        `json:"weights,omitempty"`
+	Escapes []Escape        `json:"escapes,omitempty"`
+	Best    *Reconstruction `json:"best_supported,omitempty"`
+	// Passage and File are set if the question names them, and Without if elements had to be left out to answer it.
+	Passage *Affected `json:"passage,omitempty"`
+	File    *Affected `json:"element,omitempty"`
+	Without *Omission `json:"without_doubtful,omitempty"`
 	// Archives is set if a web archive has a part in the finding.
 	Archives *Archives `json:"archives,omitempty"`
 	// Cautions must be read together with the answer. Gaps are the lesser matters.
@@ -37,6 +46,8 @@ type Page struct {
 type Rendering struct {
 	// ID is that of the custody entry that holds the visit. It is empty until a replay has been filed.
 	ID string `json:"id,omitempty"`
+	// Variant is empty but for a replay from other captures than the nearest.
+	Variant Variant `json:"variant,omitempty"`
 	// Visit is nil if there is no rendering. Lack then says why.
 	Visit *visit.Visit  `json:"-"`
 	Lack  words.Message `json:"lack,omitzero"`
@@ -53,6 +64,8 @@ type Renderings interface {
 	Trial(ctx context.Context, root evidence.Capture) (Rendering, error)
 	// Replay returns a replay of root from the captures of r.
 	Replay(ctx context.Context, r evidence.Reader, root evidence.Capture) (Rendering, error)
+	// Vary is Replay for a variant of the page. The reader r holds only that variant's captures.
+	Vary(ctx context.Context, r evidence.Reader, root evidence.Capture, v Variant) (Rendering, error)
 }
 
 // About chooses a page and judges it.
@@ -80,8 +93,14 @@ func About(ctx context.Context, r evidence.Reader, renderings Renderings, want p
 	if p.Coherence, err = coherence.Judge(ctx, r, p.Root, p.Rendering.Asked()); err != nil {
 		return nil, err
 	}
+	p.Weights = weightsOf(p.Coherence, p.Rendering.Visit)
+	if err := cmp.Or(p.findEscapes(ctx, r), p.reconstruct(ctx, r)); err != nil {
+		return nil, err
+	}
 	p.weigh()
-	return p, p.consultArchives(ctx, r, want)
+	err = p.consultArchives(ctx, r, want)
+	p.relyOnSubstitutes()
+	return p, err
 }
 
 // Asked returns what the page made the browser ask for. It is nil only if no browser was involved.

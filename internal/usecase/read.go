@@ -39,9 +39,24 @@ func (r *Run) Cat(ctx context.Context, ask Ask) (pick.Choice, *evidence.Response
 
 // About judges a page's elements. It adds nothing to the case: a replay that it makes is kept with the index.
 func (r *Run) About(ctx context.Context, ask Ask) (*finding.Page, error) {
+	return r.Examine(ctx, ask, Subject{})
+}
+
+// Subject is the content in question: a passage, a file of the page, or both.
+type Subject struct{ Text, Element string }
+
+// check finds a passage that cannot be searched for before anything is acquired.
+func (s Subject) check() error { return usage(finding.Question{Text: s.Text}.Check()) }
+
+// Examine is [Run.About], and also says whether the subject is affected by the doubts about the page.
+func (r *Run) Examine(ctx context.Context, ask Ask, subject Subject) (*finding.Page, error) {
+	if err := subject.check(); err != nil {
+		return nil, err
+	}
 	q, view, err := r.lookAtPage(ctx, ask)
 	if err != nil {
 		return nil, err
 	}
-	return finding.About(ctx, view, &renderings{run: r, chain: view.Chain(), cached: true}, q.Want)
+	q.Text, q.Element = subject.Text, subject.Element
+	return finding.Examine(ctx, view, &renderings{run: r, chain: view.Chain(), cached: true}, q)
 }

@@ -44,7 +44,13 @@ func (s *renderings) Trial(_ context.Context, root evidence.Capture) (finding.Re
 
 // Replay implements [finding.Renderings].
 func (s *renderings) Replay(ctx context.Context, r evidence.Reader, root evidence.Capture) (finding.Rendering, error) {
-	if known, err := s.known(ctx, r, root); err != nil || known.Visit != nil {
+	return s.Vary(ctx, r, root, "")
+}
+
+// Vary implements [finding.Renderings].
+func (s *renderings) Vary(ctx context.Context, r evidence.Reader, root evidence.Capture, variant finding.Variant) (finding.Rendering, error) {
+	if known, err := s.known(ctx, r, root, variant); err != nil || known.Visit != nil {
+		known.Variant = variant
 		return known, err
 	}
 	b, err := s.run.chromium(ctx, false)
@@ -58,18 +64,21 @@ func (s *renderings) Replay(ctx context.Context, r evidence.Reader, root evidenc
 	case errors.Is(err, evidence.ErrDamaged):
 		return finding.Rendering{}, err
 	case err != nil:
-		return finding.Rendering{Lack: words.New("run.not_rendered", words.Cause(err))}, nil
+		return finding.Rendering{Variant: variant, Lack: words.New("run.not_rendered", words.Cause(err))}, nil
+	}
+	if variant != "" {
+		v.Warn(words.New("affected.variant_note", words.Part("replay", variant.Name())))
 	}
 	if log, err := json.Marshal(v); err == nil && s.cached && !v.Partial {
-		s.run.c.Cache(s.cacheKey(root), log)
+		s.run.c.Cache(s.cacheKey(root, variant), log)
 	}
-	return finding.Rendering{Visit: v}, nil
+	return finding.Rendering{Variant: variant, Visit: v}, nil
 }
 
 // known returns the newest whole replay of root that the case's captures would still give.
-func (s *renderings) known(ctx context.Context, r evidence.Reader, root evidence.Capture) (finding.Rendering, error) {
+func (s *renderings) known(ctx context.Context, r evidence.Reader, root evidence.Capture, variant finding.Variant) (finding.Rendering, error) {
 	for _, e := range slices.Backward(s.chain) {
-		if e.Action != evidence.ActionRender || e.Of != root.ID || e.Partial {
+		if e.Action != evidence.ActionRender || e.Of != root.ID || e.Partial || variantOf(e) != variant {
 			continue
 		}
 		v, err := filing.Read(s.run.c, e)
@@ -82,7 +91,7 @@ func (s *renderings) known(ctx context.Context, r evidence.Reader, root evidence
 		break
 	}
 	var v visit.Visit
-	if !s.cached || json.Unmarshal(s.run.c.Cached(s.cacheKey(root)), &v) != nil {
+	if !s.cached || json.Unmarshal(s.run.c.Cached(s.cacheKey(root, variant)), &v) != nil {
 		return finding.Rendering{}, nil
 	}
 	if ok, err := stillHolds(ctx, r, root, &v); err != nil || !ok {
@@ -91,8 +100,16 @@ func (s *renderings) known(ctx context.Context, r evidence.Reader, root evidence
 	return finding.Rendering{Visit: &v}, nil
 }
 
-func (s *renderings) cacheKey(root evidence.Capture) string {
-	return "replay " + version.String() + " " + s.chain.Head().Case + " " + root.ID + " " + root.SHA256
+// variantOf returns the variant that a filed rendering is of. It stands in the entry's source.
+func variantOf(e evidence.Entry) finding.Variant {
+	if e.Source == liveSource {
+		return ""
+	}
+	return finding.Variant(e.Source)
+}
+
+func (s *renderings) cacheKey(root evidence.Capture, variant finding.Variant) string {
+	return "replay " + version.String() + " " + s.chain.Head().Case + " " + root.ID + " " + root.SHA256 + " " + string(variant)
 }
 
 // stillHolds reports whether each request of a replay would be answered as it was. Later acquisitions may have filled
@@ -113,7 +130,7 @@ func stillHolds(ctx context.Context, r evidence.Reader, root evidence.Capture, v
 }
 
 // file puts a replay into the case, labelled as derived, and returns its ID. The source is "live" for the trial replay
-// of a live capture.
+// of a live capture, and a variant's name for that variant.
 func (r *Run) file(ctx context.Context, root evidence.Capture, v *visit.Visit, source string) (string, error) {
 	d, err := r.c.Begin(ctx)
 	if err != nil {

@@ -29,7 +29,12 @@ type Issued struct {
 // Report answers a question from evidence that it has checked itself, and issues the stamped PDF. A copy goes to the
 // file out, if that is given.
 func (r *Run) Report(ctx context.Context, ask Ask, out string) (*Issued, error) {
-	if err := cmp.Or(ask.namesPage(), r.checkOutput(out, ask.Sources.Imports)); err != nil {
+	return r.ReportOn(ctx, ask, Subject{}, out)
+}
+
+// ReportOn is [Run.Report], and also says whether the subject is affected by the doubts about the page.
+func (r *Run) ReportOn(ctx context.Context, ask Ask, subject Subject, out string) (*Issued, error) {
+	if err := cmp.Or(ask.namesPage(), subject.check(), r.checkOutput(out, ask.Sources.Imports)); err != nil {
 		return nil, err
 	}
 	ask.page = true
@@ -37,6 +42,7 @@ func (r *Run) Report(ctx context.Context, ask Ask, out string) (*Issued, error) 
 	if err != nil {
 		return nil, err
 	}
+	q.Text, q.Element = subject.Text, subject.Element
 	findings, chain, err := r.find(ctx, q)
 	if err != nil {
 		return nil, err
@@ -91,8 +97,11 @@ func (r *Run) find(ctx context.Context, q finding.Question) (*finding.Findings, 
 		}
 		answered, last := len(view.Chain()), len(view.Chain())
 		for _, p := range findings.Pages() {
-			if p.Rendering.Visit != nil && p.Rendering.ID == "" {
-				if p.Rendering.ID, err = r.file(ctx, p.Root, p.Rendering.Visit, ""); err != nil {
+			for _, made := range p.Renderings() {
+				if made.Visit == nil || made.ID != "" {
+					continue
+				}
+				if made.ID, err = r.file(ctx, p.Root, made.Visit, string(made.Variant)); err != nil {
 					return nil, nil, err
 				}
 				last = r.written

@@ -3,6 +3,7 @@ package visit
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 )
 
@@ -69,6 +70,14 @@ func (b *Box) UnmarshalText(text []byte) error {
 	b.Rectangle = image.Rect(x, y, x+width, y+height)
 	return err
 }
+
+// Seen returns the runs that a visitor could see.
+func (l *Layout) Seen() []Run {
+	return slices.DeleteFunc(slices.Clone(l.Runs), func(r Run) bool { return r.Conceal != "" })
+}
+
+// Shown returns the text that a visitor could see.
+func (l *Layout) Shown() string { return Joined(l.Seen()) }
 
 // Joined returns the text of some runs.
 func Joined(runs []Run) string {
