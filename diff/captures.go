@@ -128,7 +128,8 @@ func (c *comparison) between(a, b *version) *Result {
 }
 
 func compareContent(a, b *content) *Result {
-	before, after := a.side(b), b.side(a)
+	before, after := side{cut: a.cut}, side{cut: b.cut}
+	before.words, after.words = splitBoth(a.running(b), b.running(a))
 	if a.text != b.text {
 		markValues(before.words, a)
 		markValues(after.words, b)

@@ -20,6 +20,11 @@ type page struct {
 
 func compared(t *testing.T, before, after page) (*Result, error) {
 	t.Helper()
+	return comparedWith(t, Options{}, before, after)
+}
+
+func comparedWith(t *testing.T, o Options, before, after page) (*Result, error) {
+	t.Helper()
 	var c memcase.Case
 	add := func(p page, at string) evidence.Capture {
 		if p.contentType == "" {
@@ -31,7 +36,7 @@ func compared(t *testing.T, before, after page) (*Result, error) {
 		}
 		return *capture
 	}
-	return Captures(t.Context(), &c, add(before, "2019-01-01T00:00:00Z"), add(after, "2020-01-01T00:00:00Z"))
+	return o.Captures(t.Context(), &c, add(before, "2019-01-01T00:00:00Z"), add(after, "2020-01-01T00:00:00Z"))
 }
 
 func mustCompare(t *testing.T, before, after page) *Result {
@@ -129,7 +134,11 @@ func TestRealPairs(t *testing.T) {
 	for _, name := range strings.Fields("epa-adaptation doe-image-removed noaa-view-counter doi-rotating-footer fema-maria iana-2014-2017 latin1-edited") {
 		t.Run(name, func(t *testing.T) {
 			var expected struct {
-				Changes []struct{ Before, After []string } `json:"text_changes"`
+				Changes       []struct{ Before, After []string } `json:"text_changes"`
+				LinksRemoved  []string                           `json:"links_removed"`
+				LinksAdded    []string                           `json:"links_added"`
+				ImagesRemoved []string                           `json:"images_removed"`
+				ImagesAdded   []string                           `json:"images_added"`
 			}
 			if err := json.Unmarshal(samples.Read(t, "diff/"+name+"/expected.json"), &expected); err != nil {
 				t.Fatal(err)
@@ -141,6 +150,12 @@ func TestRealPairs(t *testing.T) {
 			r := mustCompare(t, page{body: string(samples.Read(t, "diff/"+name+"/before.html"))}, page{body: string(samples.Read(t, "diff/"+name+"/after.html"))})
 			checkWords(t, "removed", tally(r.Removed...), tally(before...), tally(after...))
 			checkWords(t, "added", tally(r.Added...), tally(after...), tally(before...))
+			checkAddresses(t, r.Links, expected.LinksRemoved, expected.LinksAdded)
+			checkAddresses(t, r.Images, expected.ImagesRemoved, expected.ImagesAdded)
+			classes := noiseOf(r)
+			if r.OnlyNoise != (name == "noaa-view-counter") || slices.Contains(classes, "rotating") != (name == "doi-rotating-footer") {
+				t.Errorf("noise: %q", classes)
+			}
 			if damaged := name == "fema-maria"; hasNote(r, "diff.double_encoded") != damaged || r.Qualified != damaged {
 				t.Errorf("notes: %v", r.Notes)
 			}
@@ -166,5 +181,23 @@ func checkWords(t *testing.T, op string, got, own, other map[string]int) {
 		if n > own[w] {
 			t.Errorf("%q is %s %d times, want at most %d", w, op, n, own[w])
 		}
+	}
+}
+
+func checkAddresses(t *testing.T, items []Item, removed, added []string) {
+	t.Helper()
+	var from, to []string
+	for _, item := range items {
+		if item.From != nil && item.Op != Uncompared {
+			from = append(from, item.From.Written)
+		}
+		if item.To != nil && item.Op != Uncompared {
+			to = append(to, item.To.Written)
+		}
+	}
+	slices.Sort(from)
+	slices.Sort(to)
+	if !slices.Equal(from, removed) || !slices.Equal(to, added) {
+		t.Errorf("removed %q and added %q,\nwant %q and %q", from, to, removed, added)
 	}
 }

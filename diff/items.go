@@ -30,7 +30,7 @@ func (r *Result) compareItems(ctx context.Context, reader evidence.Reader, a, b 
 	// Pages at two addresses resolve one relative link differently, which is no edit.
 	samePage := weburl.Compare(a.Capture.URL, b.Capture.URL) == weburl.Exact
 	same := func(v Value) string {
-		if samePage {
+		if samePage && !strings.HasPrefix(v.Written, "#") {
 			return v.Written + " " + v.URL
 		}
 		return v.Written

@@ -41,7 +41,27 @@ func findMoves(pairs []pair, before, after []word) ([]pair, []string) {
 			before[x.from+i].move, after[y.from+i].move = int32(len(moves)), int32(len(moves))
 		}
 	}
-	return slices.DeleteFunc(pairs, func(p pair) bool { return before[p.a].move != 0 || after[p.b].move != 0 }), moves
+	if moves == nil {
+		return pairs, nil
+	}
+	// Words of a moved block may have taken the partners of others.
+	restA, atA := unmoved(before)
+	restB, atB := unmoved(after)
+	pairs, _ = align(restA, restB)
+	for i, p := range pairs {
+		pairs[i] = pair{atA[p.a], atB[p.b]}
+	}
+	return pairs, moves
+}
+
+// unmoved returns the words outside moved blocks, and where they stand.
+func unmoved(text []word) (rest []word, at []int) {
+	for i, w := range text {
+		if w.move == 0 {
+			rest, at = append(rest, w), append(at, i)
+		}
+	}
+	return rest, at
 }
 
 // crosses reports whether a shared word stands before a block in one text and after it in the other.

@@ -166,7 +166,7 @@ func clearNoise(text []word) { setNoise(text, noNoise) }
 func confirmNoise(removed, added []word) {
 	values := func(text []word) (classes []class) {
 		for _, w := range text {
-			if w.noise != rotating && (classes == nil || classes[len(classes)-1] != w.noise) {
+			if w.noise != rotating && w.noise != noNoise && (classes == nil || classes[len(classes)-1] != w.noise) {
 				classes = append(classes, w.noise)
 			}
 		}

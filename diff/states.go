@@ -124,7 +124,7 @@ func (h *historian) byText(v *version) *body {
 
 // withoutNoise is equal for texts that differ only in noise, and for a few more.
 func (c *content) withoutNoise() textKey {
-	text := c.side(c).words
+	text := splitWords(c.running(c), maxWords)
 	markValues(text, c)
 	inSlides := slideLines(c.slides)
 	var kept []byte

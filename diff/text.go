@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,13 +12,10 @@ import (
 
 // Text compares two plain texts. A byte that is not valid UTF-8 is read as the Latin-1 character of that number.
 func Text(before, after string) *Result {
-	r := compare(plain(before), plain(after))
+	a, b := splitBoth(markup.PlainText(validUTF8(before)), markup.PlainText(validUTF8(after)))
+	r := compare(side{words: a}, side{words: b})
 	r.SameBytes = before == after
 	return r
-}
-
-func plain(text string) side {
-	return side{words: splitWords(markup.PlainText(validUTF8(text)), math.MaxInt)}
 }
 
 // validUTF8 keeps invalid bytes apart, which a single replacement character would make equal.
@@ -53,7 +49,7 @@ func compare(before, after side) *Result {
 	if !before.cut && !after.cut {
 		pairs, moves = findMoves(pairs, before.words, after.words)
 	}
-	pairs = keepNumbersWhole(pairs, before.words, after.words)
+	pairs = keepNumbersWhole(withoutIslands(pairs, before.words, after.words), before.words, after.words)
 	line := redline{before: before, after: after}
 	between(pairs, span{0, len(before.words)}, span{0, len(after.words)}, line.change, line.same)
 	line.flush()
@@ -93,6 +89,32 @@ func withoutStrayEnd(pairs []pair) []pair {
 		}
 	}
 	return pairs[:end]
+}
+
+// withoutIslands unpairs a word or two amid long changes, unless they make a line. A rewritten passage shares "the"
+// and "and" with the old one by chance, and would be torn to shreds by them.
+func withoutIslands(pairs []pair, before, after []word) []pair {
+	const longestIsland, longChange = 2, 6
+	startsLine := func(p pair) bool {
+		return (p.a == len(before) || before[p.a].gap == '\n') && (p.b == len(after) || after[p.b].gap == '\n')
+	}
+	kept, lastEnd := pairs[:0], pair{}
+	for from, to := 0, 0; from < len(pairs); from = to {
+		first := pairs[from]
+		for to < len(pairs) && pairs[to] == (pair{first.a + to - from, first.b + to - from}) {
+			to++
+		}
+		end, next := pair{first.a + to - from, first.b + to - from}, pair{len(before), len(after)}
+		if to < len(pairs) {
+			next = pairs[to]
+		}
+		changed := min(first.a-lastEnd.a+first.b-lastEnd.b, next.a-end.a+next.b-end.b)
+		if to-from > longestIsland || changed < longChange || startsLine(first) && startsLine(end) {
+			kept = append(kept, pairs[from:to]...)
+		}
+		lastEnd = end
+	}
+	return kept
 }
 
 // keepNumbersWhole unpairs the parts of a number of which another part changed.

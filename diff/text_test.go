@@ -2,11 +2,18 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"math/rand"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/befund/befund/internal/markup"
 )
+
+func plain(text string) side {
+	return side{words: splitWords(markup.PlainText(validUTF8(text)), math.MaxInt)}
+}
 
 func drawn(r *Result) string {
 	marks := map[Op]string{Same: "%s", Added: "{+%s}", Removed: "[-%s]", Uncompared: "<?%s>"}

@@ -33,8 +33,8 @@ type content struct {
 
 var dividedWord = regexp.MustCompile(`(\pL+)[-‐]\n(\p{Ll}+)`)
 
-// side splits the text. A word that a printed line divides keeps its hyphen only if either version has it so elsewhere.
-func (c *content) side(other *content) side {
+// running returns the text to compare. A word that a printed line divides keeps its hyphen only if either version has it so elsewhere.
+func (c *content) running(other *content) string {
 	text := c.text
 	if c.printed {
 		hyphenated := map[string]bool{}
@@ -51,7 +51,7 @@ func (c *content) side(other *content) side {
 			return m[1] + m[2]
 		})
 	}
-	return side{splitWords(text, maxWords), c.cut}
+	return text
 }
 
 // version is a capture that has been opened, and perhaps read.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"math"
 	"regexp"
 	"strings"
 	"unicode"
@@ -32,6 +33,39 @@ func splitWords(text string, limit int) []word {
 		gap, text = 0, text[n:]
 	}
 	return found
+}
+
+// The lines that two long texts share are split only at their start, which saves most of the work.
+const longText, longLine = 100_000, 120
+
+// splitBoth splits two texts that are to be compared.
+func splitBoth(before, after string) (a, b []word) {
+	if min(len(before), len(after)) < longText {
+		return splitWords(before, math.MaxInt), splitWords(after, math.MaxInt)
+	}
+	linesA, linesB := strings.Split(before, "\n"), strings.Split(after, "\n")
+	split := func(text []word, lines []string) []word {
+		for _, line := range lines {
+			text = append(text, splitWords(line, math.MaxInt)...)
+		}
+		return text
+	}
+	between(ascending(unique(linesA, linesB)), span{0, len(linesA)}, span{0, len(linesB)}, func(x, y span) {
+		a, b = split(a, linesA[x.from:x.to]), split(b, linesB[y.from:y.to])
+	}, func(p pair) {
+		line := linesA[p.a]
+		parts := strings.SplitN(line, " ", solidRun+1)
+		if len(line) < longLine || len(parts) <= solidRun {
+			parts = []string{""}
+		}
+		rest := parts[len(parts)-1]
+		same := splitWords(line[:len(line)-len(rest)], math.MaxInt)
+		if rest != "" {
+			same = append(same, word{text: rest, gap: ' '})
+		}
+		a, b = append(a, same...), append(b, same...)
+	})
+	return a, b
 }
 
 // joined returns words as text.

@@ -144,13 +144,16 @@ func (d *Document) Slides() []Slide {
 	return slides
 }
 
-// likeChildren returns an element's children if they are several of one kind.
+// likeChildren returns an element's children if they are several of one kind. It looks through mere wrappers.
 func likeChildren(n *html.Node) []*html.Node {
 	var items []*html.Node
 	for c := range n.ChildNodes() {
 		if c.Type == html.ElementNode {
 			items = append(items, c)
 		}
+	}
+	if len(items) == 1 {
+		return likeChildren(items[0])
 	}
 	kind := func(n *html.Node) string {
 		class, _, _ := strings.Cut(keyword(n, "class"), " ")

@@ -3,6 +3,7 @@ package markup
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/unicode/norm"
@@ -156,20 +157,42 @@ func (w *lineWriter) separate(gap byte) {
 }
 
 func (w *lineWriter) write(text string, keepLines bool) {
-	for _, r := range text {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		plain := plainRun(text)
 		switch {
+		case plain > 0:
+			size = plain
+			w.put(text[:plain])
 		case keepLines && (r == '\n' || r == '\r'):
 			w.separate('\n')
 		case r != '\u0085' && unicode.IsSpace(r):
 			w.separate(' ')
 		case !invisible(r):
-			if w.gap != 0 && w.text.Len() > 0 {
-				w.text.WriteByte(w.gap)
-			}
-			w.gap = 0
-			w.text.WriteRune(r)
+			w.put(string(r))
+		}
+		text = text[size:]
+	}
+}
+
+// plainRun returns the length of the printable ASCII words, with single spaces between them, that text begins with.
+func plainRun(text string) (n int) {
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c > ' ' && c < 0x7f {
+			n = i + 1
+		} else if c != ' ' || i != n || n == 0 {
+			break
 		}
 	}
+	return n
+}
+
+func (w *lineWriter) put(text string) {
+	if w.gap != 0 && w.text.Len() > 0 {
+		w.text.WriteByte(w.gap)
+	}
+	w.gap = 0
+	w.text.WriteString(text)
 }
 
 func (w *lineWriter) String() string { return norm.NFC.String(w.text.String()) }

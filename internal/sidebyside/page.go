@@ -37,6 +37,7 @@ type page struct {
 	*finding.Change
 	finding.Differences
 	Lang    words.Lang
+	Say     labels
 	Policy  string
 	Style   template.CSS
 	Summary words.Message
@@ -55,9 +56,9 @@ func Page(ctx context.Context, r evidence.Reader, change *finding.Change, lang w
 	sum := sha256.Sum256([]byte(css))
 	images := &images{reader: r, room: maxImages}
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"say":      func(id string) string { return lang.Say(id) },
 		"in":       func(m words.Message) string { return spell(m.In(lang)) },
 		"text":     spell,
+		"trim":     strings.TrimSpace,
 		"time":     lang.Time,
 		"redlines": finding.Redlines,
 		"rows":     rowsOf,
@@ -70,7 +71,7 @@ func Page(ctx context.Context, r evidence.Reader, change *finding.Change, lang w
 	}
 	var out bytes.Buffer
 	err = t.Execute(&out, page{
-		Change: change, Differences: finding.DifferencesOf(change.Result), Lang: lang, Style: template.CSS(css), Copies: copies,
+		Change: change, Differences: finding.DifferencesOf(change.Result), Lang: lang, Say: labelsIn(lang), Style: template.CSS(css), Copies: copies,
 		Policy:  "default-src 'none'; img-src data:; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'",
 		Summary: finding.Changed(change.Result), Footer: words.New("diff.working_copy", words.Text("tool", version.Tool()), words.Text("rules", change.Rules)),
 	})

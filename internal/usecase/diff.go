@@ -85,7 +85,7 @@ func (r *Run) sides(c Comparing) (from, to Ask, err error) {
 	case from.At != "" && from.Capture != "" || to.At != "" && to.Capture != "":
 		return from, to, words.Error("diff.capture_and_date")
 	case c.From == Side{Source: to.Source}:
-		return from, to, words.Error("diff.needs_first")
+		return from, to, words.Error("run.needs_from")
 	case c.Output != "" && !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(c.Output))):
 		return from, to, words.Error("diff.output_not_html", words.Text("path", c.Output))
 	}
