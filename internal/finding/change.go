@@ -36,7 +36,11 @@ func Compare(ctx context.Context, r evidence.Reader, renderings Renderings, from
 		if err := p.joinLoad(ctx, r, renderings); err != nil {
 			return nil, err
 		}
-		change.Warnings = appendNew(change.Warnings, p.Notes)
+		qualified, err := Qualify(ctx, r, want, p.Choice)
+		if err != nil {
+			return nil, err
+		}
+		change.Warnings = appendNew(appendNew(change.Warnings, p.Notes), qualified)
 		if n := len(p.Redirects); n > 0 {
 			change.Warnings = appendNew(change.Warnings, []words.Message{words.New("diff.followed", words.Text("url", p.First().URL),
 				words.Time("captured", p.First().Captured), words.Text("target", p.Root.URL))})
