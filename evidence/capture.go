@@ -37,6 +37,8 @@ type Capture struct {
 	Acquisition string `json:"acquisition"`
 	// Load names the page load in which befund itself recorded the capture. It is empty for all other captures.
 	Load string `json:"load,omitempty"`
+	// Earlier is the ID that a capture of an imported bundle had in the case that it came from.
+	Earlier string `json:"earlier,omitempty"`
 	// Method is the request's method; GET where the source kept no request.
 	Method string `json:"method"`
 	// RequestSHA256 is the hash of the request's body, if it had one.

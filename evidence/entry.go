@@ -121,6 +121,8 @@ type Contents struct {
 	Secrets int `json:"secrets,omitempty"`
 	// Notes says what is worth knowing but no damage.
 	Notes []Message `json:"notes,omitempty"`
+	// Earlier is set for a bundle.
+	Earlier *Earlier `json:"earlier,omitempty"`
 }
 
 // Details describe the matter that a case holds.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"syscall"
 
 	"github.com/befund/befund/internal/disk"
@@ -15,8 +14,9 @@ import (
 )
 
 // ReadFile returns a listed file, after checking it against its listing.
-func (c *Case) ReadFile(f File) ([]byte, error) {
-	fsys := os.DirFS(c.dir)
+func (c *Case) ReadFile(f File) ([]byte, error) { return readFile(c.stored(), f) }
+
+func readFile(fsys fs.FS, f File) ([]byte, error) {
 	fault, err := checkSize(fsys, f)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/befund/befund/evidence/stamp"
 	"github.com/befund/befund/internal/disk"
+	"github.com/befund/befund/internal/wacz"
 	"github.com/befund/befund/internal/warc"
 	"github.com/befund/befund/internal/words"
 )
@@ -22,6 +24,8 @@ type ImportOptions struct {
 	Remark string
 	// Fault, if set, is told of each fault in a web archive file as it is found.
 	Fault func(Message)
+	// Trust judges the stamps in a bundle. The default is that of [VerifyOptions].
+	Trust *stamp.Trust
 }
 
 // Imported is the outcome of taking a file in.
@@ -32,19 +36,25 @@ type Imported struct {
 }
 
 // Import keeps a WARC, ARC or WACZ file byte for byte and indexes its captures. Damage in the file is no error: it is
-// noted in the entry, and all that can be read is imported.
+// noted in the entry, and all that can be read is imported. A bundle, though, must verify.
 func (c *Case) Import(ctx context.Context, name string, options ImportOptions) (Imported, error) {
 	source, size, err := openSource(name)
 	if err != nil {
 		return Imported{}, err
 	}
 	defer source.Close()
-	if _, err := warc.Detect(source, size); err != nil {
+	if _, err := warc.Detect(source, size); err != nil && !wacz.IsBundle(source, size) {
 		return Imported{}, words.Error("case.not_importable", words.Text("path", name), words.Cause(err))
 	}
 	return c.takeIn(ctx, source, size, RoleRecords, options, func(d *Draft, copied *DraftFile, act Act) (Entry, error) {
 		act.Action = ActionImport
-		return c.commitRecords(ctx, d, copied, act, options.Fault)
+		var earlier *Earlier
+		if wacz.IsBundle(copied.file, size) {
+			if earlier, err = checkBundle(ctx, copied.file, size, options.Trust); err != nil {
+				return Entry{}, words.Error("case.not_importable", words.Text("path", name), words.Cause(err))
+			}
+		}
+		return c.commitRecords(ctx, d, copied, act, earlier, options.Fault)
 	})
 }
 
@@ -136,7 +146,7 @@ func extension(name string) string {
 
 // commitRecords scans the copy before the entry is written, since the entry keeps the faults. The rows join the index
 // only afterwards.
-func (c *Case) commitRecords(ctx context.Context, d *Draft, copied *DraftFile, act Act, onFault func(Message)) (Entry, error) {
+func (c *Case) commitRecords(ctx context.Context, d *Draft, copied *DraftFile, act Act, earlier *Earlier, onFault func(Message)) (Entry, error) {
 	ix, err := c.openIndex()
 	if err != nil {
 		return Entry{}, err
@@ -165,6 +175,7 @@ func (c *Case) commitRecords(ctx context.Context, d *Draft, copied *DraftFile, a
 	if err != nil {
 		return Entry{}, err
 	}
+	act.Contents.Earlier = earlier
 	entry, err := d.Commit(act)
 	if err == nil {
 		// The evidence is safe. If this fails, the next view scans the file again.

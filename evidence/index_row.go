@@ -80,6 +80,12 @@ type extra struct {
 	RefersToURL   string    `json:"refers_url,omitempty"`
 	RefersToDate  time.Time `json:"refers_date,omitzero"`
 
+	// For a capture of an imported bundle: the members that lead to its file, one a line; the dialect, if its record
+	// is an archive's reply; and its ID in the bundle.
+	Within  string          `json:"within,omitempty"`
+	Dialect archive.Dialect `json:"dialect,omitempty"`
+	Earlier string          `json:"earlier,omitempty"`
+
 	// ID and File are set by a merge: the capture's first ID, and the file that has its record.
 	ID   string `json:"id,omitempty"`
 	File int64  `json:"file,omitempty"`
@@ -199,7 +205,7 @@ func (r *row) capture() Capture {
 		Method: cmp.Or(r.extra.Method, http.MethodGet), RequestSHA256: r.extra.RequestSHA256,
 		SHA256: hex.EncodeToString(r.sha256), Size: r.size, Digest: r.digest,
 		Revisit: r.flags.has(flagRevisit), Truncated: r.flags.has(flagTruncated), Damaged: r.flags.has(flagDamaged),
-		Recovered: r.flags.has(flagRecovered),
+		Recovered: r.flags.has(flagRecovered), Earlier: r.extra.Earlier,
 	}
 	if r.flags.has(flagArchived) {
 		c.Held, c.Revisit, c.Archived = r.flags.has(flagServed), r.flags.has(flagRepeat), r.archived()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/befund/befund/internal/wacz"
 	"github.com/befund/befund/internal/warc"
 	"github.com/befund/befund/internal/weburl"
 	"github.com/befund/befund/internal/words"
@@ -25,6 +26,7 @@ type scan struct {
 	source   string
 	progress func(done int64)
 	fault    func(Message) // may be nil
+	nesting  int           // counts the bundles around the file
 
 	file     int64
 	adopted  bool
@@ -50,7 +52,11 @@ func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, e
 	if err := s.begin(ctx); err != nil {
 		return nil, err
 	}
+	if s.action == ActionImport && wacz.IsBundle(r, size) {
+		return s.bundled(ctx, r, size)
+	}
 	var contents Contents
+	derived := 0
 	summary, err := warc.Scan(ctx, r, size, warc.Handler{
 		Progress: s.progress,
 		Fault: func(f warc.Fault) {
@@ -67,6 +73,10 @@ func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, e
 			if !isCapture(record) {
 				return nil
 			}
+			if record.Fields.Get(wacz.FieldDerived) != "" {
+				derived++
+				return nil
+			}
 			if contents.Captures++; record.Type == "revisit" {
 				contents.Revisits++
 			}
@@ -77,7 +87,9 @@ func (s *scan) run(ctx context.Context, r io.ReaderAt, size int64) (*Contents, e
 		return nil, err
 	}
 	contents.Format, contents.Records, contents.Secrets = string(summary.Format), summary.Records, s.secrets
-	contents.Notes = summary.Notes
+	if contents.Notes = summary.Notes; derived > 0 {
+		contents.Notes = append(contents.Notes, words.New("bundle.derived_skipped", words.Count("count", derived)))
+	}
 	return &contents, s.flush()
 }
 

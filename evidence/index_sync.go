@@ -3,7 +3,6 @@ package evidence
 import (
 	"context"
 	"database/sql"
-	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,14 +22,14 @@ type indexed struct {
 }
 
 // sync makes the index hold exactly the record files of chain. Rows of later entries are left alone.
-func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
+func (ix *index) sync(ctx context.Context, c store, chain Chain) error {
 	files, err := ix.files(ctx)
 	if err != nil {
 		return indexError(err)
 	}
 	wanted := map[string]Entry{}
 	for _, e := range chain {
-		for _, f := range e.FilesOf(RoleRecords) {
+		for _, f := range recordFiles(c, e) {
 			wanted[f.Path] = e
 		}
 	}
@@ -44,7 +43,7 @@ func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
 			if err := ix.forgetFetches(f.entry); err != nil {
 				return err
 			}
-			return c.sync(ctx, ix, chain)
+			return ix.sync(ctx, c, chain)
 		case ok, f.entry > 0 && f.entry <= len(chain), f.entry == 0 && time.Since(time.Unix(f.started, 0)) > deadScan:
 			if err := ix.forget(f.id); err != nil {
 				return err
@@ -52,9 +51,9 @@ func (c *Case) sync(ctx context.Context, ix *index, chain Chain) error {
 		}
 	}
 	for _, e := range chain {
-		for _, f := range e.FilesOf(RoleRecords) {
+		for _, f := range recordFiles(c, e) {
 			if !have[f.Path] {
-				if err := c.indexFile(ctx, ix, e, f); err != nil {
+				if err := ix.indexFile(ctx, c, e, f); err != nil {
 					return err
 				}
 			}
@@ -122,8 +121,8 @@ func (ix *index) files(ctx context.Context) ([]indexed, error) {
 }
 
 // indexFile scans a listed file while checking it against its entry, so that a changed file never gets indexed.
-func (c *Case) indexFile(ctx context.Context, ix *index, e Entry, f File) error {
-	fsys := os.DirFS(c.dir)
+func (ix *index) indexFile(ctx context.Context, c store, e Entry, f File) error {
+	fsys := c.stored()
 	fault, err := checkSize(fsys, f)
 	if err != nil {
 		return err
@@ -131,11 +130,11 @@ func (c *Case) indexFile(ctx context.Context, ix *index, e Entry, f File) error 
 	if !fault.IsZero() {
 		return damaged(fault)
 	}
-	file, err := os.Open(c.path(f.Path))
+	file, err := openStored(fsys, f.Path, "")
 	if err != nil {
-		return unreadable(f.Path, err)
+		return err
 	}
-	defer file.Close()
+	defer file.close()
 	var checking errgroup.Group
 	checking.Go(func() (err error) {
 		if fault, err = checkFile(ctx, fsys, f, nil); err == nil && !fault.IsZero() {
@@ -143,7 +142,7 @@ func (c *Case) indexFile(ctx context.Context, ix *index, e Entry, f File) error 
 		}
 		return err
 	})
-	s := &scan{index: ix, action: e.Action, source: e.Source, progress: c.progress(f.Path, f.Bytes)}
+	s := &scan{index: ix, action: e.Action, source: e.Source, progress: c.progress(f.Path, f.Bytes), nesting: c.nesting()}
 	defer s.abandon()
 	_, err = s.run(ctx, file, f.Bytes)
 	if checkErr := checking.Wait(); checkErr != nil {

@@ -43,7 +43,7 @@ func (p *Preview) Add(ctx context.Context, d *Draft, source string) (io.Writer, 
 	if err != nil {
 		return nil, err
 	}
-	path, err := filepath.Rel(p.view.c.dir, file.file.Name())
+	path, err := filepath.Rel(d.c.dir, file.file.Name())
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/befund/befund/internal/archive"
@@ -25,8 +25,8 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.flags.has(flagArchived) {
-		return v.c.openArchived(r)
+	if r.flags.has(flagArchived) || r.extra.Dialect != "" {
+		return v.openArchived(r)
 	}
 	originals := &originals{view: v}
 	if c, err = originals.resolve(ctx, r); err != nil {
@@ -35,7 +35,7 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 	if c.Unresolved {
 		return nil, words.Error("case.unresolved", words.Text("capture", c.ID), words.Text("url", c.URL))
 	}
-	own, err := v.c.openRecord(r)
+	own, err := v.openRecord(r)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := v.c.openRecord(*original)
+	body, err := v.openRecord(*original)
 	if err != nil {
 		return nil, err
 	}
@@ -58,16 +58,16 @@ func (v *View) Open(ctx context.Context, c Capture) (*Response, error) {
 }
 
 // openArchived hands out the origin's response that an archive's reply holds.
-func (c *Case) openArchived(r row) (*Response, error) {
-	if !r.flags.has(flagServed) {
+func (v *View) openArchived(r row) (*Response, error) {
+	if r.flags&flagArchived == flagListed {
 		return nil, words.Error("archive.not_held", words.Text("capture", r.id()), words.Text("archive", r.in.source))
 	}
-	rec, err := c.openRecord(r)
+	rec, err := v.openRecord(r)
 	if err != nil {
 		return nil, err
 	}
-	if r.in.dialect != archive.CommonCrawl {
-		return rec.response(r.status, archive.OriginHeader(r.in.dialect, rec.target, rec.header))
+	if dialect := cmp.Or(r.extra.Dialect, r.in.dialect); dialect != archive.CommonCrawl {
+		return rec.response(r.status, archive.OriginHeader(dialect, rec.target, rec.header))
 	}
 	_, message, err := innerRecord(rec.payload, r.url)
 	if err != nil {
@@ -96,19 +96,17 @@ func revisitHeader(r row, own, original http.Header) http.Header {
 // record is an open record of the case.
 type record struct {
 	row     row
-	file    *os.File
+	file    *storedFile
 	target  string // the record's own URL
 	header  http.Header
 	payload func() (io.ReadCloser, error)
 	notes   []Message
 }
 
-func (c *Case) openRecord(r row) (*record, error) {
-	file, err := os.Open(c.path(r.in.path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, damaged(words.New("case.file_missing", words.Text("path", r.in.path)))
-	} else if err != nil {
-		return nil, unreadable(r.in.path, err)
+func (v *View) openRecord(r row) (*record, error) {
+	file, err := openStored(v.c.stored(), r.in.path, r.extra.Within)
+	if err != nil {
+		return nil, err
 	}
 	rec := &record{row: r, file: file, header: http.Header{}}
 	if err := rec.readHead(); err != nil {
@@ -119,13 +117,9 @@ func (c *Case) openRecord(r row) (*record, error) {
 }
 
 func (rec *record) readHead() error {
-	info, err := rec.file.Stat()
-	if err != nil {
-		return err
-	}
 	var fields warc.Fields
 	rec.payload = func() (block io.ReadCloser, err error) {
-		fields, block, err = warc.Open(rec.file, info.Size(), rec.row.place())
+		fields, block, err = warc.Open(rec.file, rec.file.Size(), rec.row.place())
 		return block, err
 	}
 	if !rec.row.flags.has(flagHTTP) {
@@ -167,7 +161,7 @@ func (rec *record) response(status int, header http.Header) (*Response, error) {
 	return &Response{Status: status, Header: header, Notes: append(rec.notes, notes...), Body: &body{decoded, checked}}, nil
 }
 
-func (rec *record) close() { _ = rec.file.Close() }
+func (rec *record) close() { rec.file.close() }
 
 // mismatch is the error for a record that could be read when it was indexed, and now cannot.
 func (rec *record) mismatch(err error) error {

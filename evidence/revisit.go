@@ -89,7 +89,7 @@ func (o *originals) find(ctx context.Context, r row) (*row, error) {
 }
 
 // notArchived keeps an archive's copy from completing a file's revisit, which would mix two sources in one capture.
-var notArchived = ` AND flags & ` + strconv.Itoa(int(flagArchived)) + ` = 0`
+var notArchived = ` AND flags & ` + strconv.Itoa(int(flagArchived)) + ` = 0 AND extra ->> 'dialect' IS NULL`
 
 // original tries the record that is named before any other with the same digest.
 func (v *View) original(ctx context.Context, ref reference, depth int) (*row, error) {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/befund/befund/evidence/stamp"
+	"github.com/befund/befund/internal/wacz"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -22,11 +23,13 @@ type VerifyOptions struct {
 	Now time.Time
 	// Progress, if set, is told how many bytes have been hashed. It may be called from several goroutines.
 	Progress func(done, total int64)
+	// Skip, if set, names the listed files that the caller hashes itself. Only their size is then checked.
+	Skip func(File) bool
 }
 
 // Check is one statement of a verification.
 type Check struct {
-	// Name is "chain", "files" or "stamps" for the whole, or the path of the file at fault.
+	// Name is "chain", "files", "stamps" or "package" for the whole, or the path of the file at fault.
 	Name   string  `json:"name"`
 	OK     bool    `json:"ok"`
 	Detail Message `json:"detail"`
@@ -44,6 +47,8 @@ type Verification struct {
 	Pending int
 	// Unlisted names the files that no entry covers. They are no part of the evidence.
 	Unlisted []string
+	// Bundle is nil for a plain case.
+	Bundle *Bundle
 }
 
 // Intact reports whether nothing was found changed, missing or out of order.
@@ -51,8 +56,8 @@ func (v *Verification) Intact() bool {
 	return !slices.ContainsFunc(v.Checks, func(c Check) bool { return !c.OK })
 }
 
-// Verify checks every entry, file and token of the case in fsys, such as os.DirFS(dir). It uses no index and no
-// network. Damage is part of the result; an error means that the case could not be read.
+// Verify checks every entry, file and token of the case or bundle in fsys, such as os.DirFS(dir). It uses no
+// index and no network. Damage is part of the result; an error means that the case could not be read.
 func Verify(ctx context.Context, fsys fs.FS, options VerifyOptions) (*Verification, error) {
 	list, err := listCustody(fsys)
 	if err != nil {
@@ -66,11 +71,16 @@ func Verify(ctx context.Context, fsys fs.FS, options VerifyOptions) (*Verificati
 			return nil, err
 		}
 	}
-	v := &verifier{fsys: fsys, list: list, options: options}
-	if list.last() == 0 && !lostChain(fsys) {
+	packing, undeclared, err := unpack(fsys)
+	if err != nil {
+		return nil, err
+	}
+	v := &verifier{fsys: packing, list: list, options: options, packing: packing, undeclared: undeclared}
+	v.packed = map[string]bool{}
+	if list.last() == 0 && !lostChain(fsys) && packing.lacks(wacz.DeclarationFile) {
 		return nil, words.Mark(ErrNoCase, words.Error("case.none_to_verify"))
 	}
-	for _, step := range []func(context.Context) error{v.entries, v.files, v.tokens, v.unlisted} {
+	for _, step := range []func(context.Context) error{v.entries, v.files, v.tokens, v.declared, v.manifest, v.unlisted} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -86,6 +96,10 @@ type verifier struct {
 	fsys    fs.FS
 	list    custody
 	options VerifyOptions
+
+	packing    *packing
+	undeclared Message         // why a bundle's declaration could not be read
+	packed     map[string]bool // the files that a bundle's manifest lists
 }
 
 // conclude records a step's faults or, if it has none, what it showed.
@@ -133,7 +147,9 @@ func (v *verifier) files(ctx context.Context) error {
 	var total int64
 	for _, e := range v.Chain {
 		for _, f := range slices.Concat(e.Files, e.Tokens) {
-			files, total = append(files, f), total+f.Bytes
+			if v.packing.withheld[f.Path] == "" {
+				files, total = append(files, f), total+f.Bytes
+			}
 		}
 	}
 	found := make([]Check, len(files))
@@ -142,6 +158,11 @@ func (v *verifier) files(ctx context.Context) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range files {
 		group.Go(func() error {
+			if v.options.Skip != nil && v.options.Skip(f) {
+				fault, err := checkSize(v.fsys, f)
+				found[i] = Check{Name: f.Path, OK: fault.IsZero(), Detail: fault}
+				return err
+			}
 			var last int64
 			fault, err := checkFile(ctx, v.fsys, f, func(n int64) {
 				if sum := done.Add(n - last); v.options.Progress != nil {
@@ -157,7 +178,11 @@ func (v *verifier) files(ctx context.Context) error {
 		return err
 	}
 	faults := slices.DeleteFunc(found, func(c Check) bool { return c.OK })
-	v.conclude("files", faults, words.New("case.files_sound", words.Count("count", len(files)), words.Bytes("size", total)))
+	sound := "case.files_sound"
+	if len(v.packing.withheld) > 0 {
+		sound = "bundle.files_sound"
+	}
+	v.conclude("files", faults, words.New(sound, words.Count("count", len(files)), words.Bytes("size", total)))
 	return nil
 }
 
@@ -186,7 +211,10 @@ func (v *verifier) tokens(context.Context) error {
 }
 
 func (v *verifier) unlisted(context.Context) error {
-	covered := v.Chain.listed()
+	covered := map[string]bool{}
+	for name := range v.Chain.listed() {
+		covered[v.packing.member(name)] = true
+	}
 	for _, number := range v.list.entries {
 		covered[entryPath(number)] = true
 	}
@@ -198,7 +226,7 @@ func (v *verifier) unlisted(context.Context) error {
 		case errors.Is(err, fs.ErrNotExist): // a draft that another process has just committed
 		case err != nil:
 			return unreadable(name, err)
-		case !d.IsDir() && !covered[name] && !isIndex(name) && d.Name() != lockFile:
+		case !d.IsDir() && !covered[name] && !isIndex(name) && d.Name() != lockFile && !v.wrapping(name):
 			v.Unlisted = append(v.Unlisted, name)
 		}
 		return nil

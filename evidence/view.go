@@ -14,7 +14,7 @@ import (
 // View is a [Reader] of a case as it stood at one custody entry. What is added later never shows in it, so the same
 // question gets the same answer for good. It is safe for concurrent use.
 type View struct {
-	c     *Case
+	c     store
 	index *index
 	chain Chain
 	files map[int64]*indexedFile
@@ -57,7 +57,9 @@ func (c *Case) dropIndex() {
 
 // Audit returns a view that owes nothing to the case's index: every file of records is checked against the chain and
 // read afresh. The caller calls release when done with it, and with the views made from it.
-func (c *Case) Audit(ctx context.Context) (v *View, release func(), err error) {
+func (c *Case) Audit(ctx context.Context) (v *View, release func(), err error) { return audit(ctx, c) }
+
+func audit(ctx context.Context, c store) (v *View, release func(), err error) {
 	ix, err := privateIndex("")
 	if err != nil {
 		return nil, nil, err
@@ -74,7 +76,7 @@ func (c *Case) Audit(ctx context.Context) (v *View, release func(), err error) {
 func (v *View) Latest(ctx context.Context) (*View, error) {
 	chain, err := v.c.Chain()
 	if err == nil {
-		err = v.c.sync(ctx, v.index, chain)
+		err = v.index.sync(ctx, v.c, chain)
 	}
 	if err != nil {
 		return nil, err

@@ -10,9 +10,10 @@ import (
 )
 
 func (a *app) verify() *cobra.Command {
-	var token string
+	var check usecase.Check
 	cmd := a.verb("verify [PATH]", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
-		v, err := run.Verify(ctx, first(args), token)
+		check.Path = first(args)
+		v, err := run.Check(ctx, check)
 		if err != nil {
 			return err
 		}
@@ -27,6 +28,12 @@ func (a *app) verify() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.Flags().StringVar(&token, "token", "", a.say("help.flag.token"))
+	cmd.Long += "\n\n" + a.say("bundle.verify.long")
+	cmd.Example += "\n" + indent(a.say("bundle.verify.example"))
+	f := cmd.Flags()
+	f.StringVar(&check.Token, "token", "", a.say("help.flag.token"))
+	f.BoolVar(&check.Reproduce, "reproduce", false, a.say("bundle.flag.reproduce"))
+	f.StringVar(&check.Head, "head", "", a.say("bundle.flag.head"))
+	f.StringVarP(&check.Output, "output", "o", "", a.say("bundle.flag.page"))
 	return cmd
 }

@@ -41,28 +41,45 @@ func (p *Printer) Verified(v *usecase.Verification) error {
 	verdict := v.Verdict()
 	if p.json {
 		return p.object(struct {
-			OK       bool            `json:"ok"`
-			Verdict  usecase.Verdict `json:"verdict"`
-			Checks   []checkJSON     `json:"checks"`
-			Stamps   []stampJSON     `json:"stamps"`
-			Unlisted []string        `json:"unlisted"`
-			Warnings []string        `json:"warnings"`
-		}{verdict != usecase.Damaged, verdict, p.checks(v.Checks), p.stamps(v.Stamps), list(v.Unlisted), p.lang.All(slices.Concat(v.Reservations, v.Warnings))})
+			OK            bool                   `json:"ok"`
+			Verdict       usecase.Verdict        `json:"verdict"`
+			Checks        []checkJSON            `json:"checks"`
+			Stamps        []stampJSON            `json:"stamps"`
+			Unlisted      []string               `json:"unlisted"`
+			Warnings      []string               `json:"warnings"`
+			Notes         []string               `json:"notes"`
+			Case          string                 `json:"case,omitempty"`
+			Head          string                 `json:"head,omitempty"`
+			Manifest      string                 `json:"manifest,omitempty"`
+			Withheld      []evidence.Withheld    `json:"withheld"`
+			EarlierStamps []stampJSON            `json:"earlier_stamps,omitempty"`
+			Reproductions []usecase.Reproduction `json:"reproductions,omitempty"`
+		}{
+			verdict != usecase.Damaged, verdict, p.checks(v.Checks), p.stamps(v.Stamps), list(v.Unlisted), p.lang.All(slices.Concat(v.Reservations, v.Warnings)),
+			p.lang.All(v.Notes), v.Case, v.Head, v.Manifest, list(v.Withheld), p.stamps(v.EarlierStamps), v.Reproductions,
+		})
 	}
 	p.checkLines(v.Checks)
 	if len(v.Stamps) > 0 {
 		p.line()
 	}
-	for _, s := range v.Stamps {
+	for _, s := range slices.Concat(v.EarlierStamps, v.Stamps) {
 		p.stampLine("", s)
 	}
 	p.line()
+	for _, note := range v.Notes {
+		p.prose("", note.In(p.lang))
+	}
+	if len(v.Notes) > 0 {
+		p.line()
+	}
 	p.prose("", p.say("show.verdict."+string(verdict), words.Text("path", v.Path)))
 	if verdict == usecase.Unattested {
 		for _, r := range v.Reservations {
 			p.prose("- ", r.In(p.lang))
 		}
 	}
+	p.withheld(v.Withheld)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/befund/befund/evidence"
@@ -19,7 +20,7 @@ const maxFaultsShown = 50
 func (r *Run) Import(ctx context.Context, files []string, from string) ([]evidence.Imported, error) {
 	results, err := r.takeIn(ctx, files, func(c *evidence.Case, file string) (evidence.Imported, error) {
 		faults := 0
-		imported, err := c.Import(ctx, file, evidence.ImportOptions{From: from, Fault: func(m words.Message) {
+		imported, err := c.Import(ctx, file, evidence.ImportOptions{From: from, Trust: r.trust, Fault: func(m words.Message) {
 			if faults++; faults <= maxFaultsShown {
 				r.observer.Warn(m)
 			}
@@ -49,7 +50,11 @@ func (r *Run) warnOfContents(ctx context.Context, e evidence.Entry) error {
 	if e.Contents.Secrets > 0 {
 		r.observer.Warn(words.New("run.secrets", file, words.Count("count", e.Contents.Secrets)))
 	}
-	for _, note := range e.Contents.Notes {
+	notes := e.Contents.Notes
+	if earlier := e.Contents.Earlier; earlier != nil {
+		notes = slices.Concat(earlier.Account, notes)
+	}
+	for _, note := range notes {
 		r.observer.Inform(words.New("run.about_file", file, words.Part("note", note)))
 	}
 	if e.Contents.Revisits == 0 {

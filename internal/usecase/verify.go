@@ -1,9 +1,9 @@
 package usecase
 
 import (
-	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -36,6 +36,15 @@ type Verification struct {
 	Reservations, Warnings []words.Message
 	// Unlisted names a case's files that no entry covers.
 	Unlisted []string
+	// Notes say what the result does not show.
+	Notes []words.Message
+
+	// Case and Head are set for a case or a bundle; Manifest and Withheld only for a bundle.
+	Case, Head, Manifest string
+	Withheld             []evidence.Withheld
+	// EarlierStamps are those inside imported bundles.
+	EarlierStamps []evidence.Stamp
+	Reproductions []Reproduction
 
 	damaged bool
 }
@@ -57,6 +66,16 @@ func (v *Verification) pass(name string, detail words.Message) {
 
 func (v *Verification) fail(name string, detail words.Message) {
 	v.Checks, v.damaged = append(v.Checks, evidence.Check{Name: name, Detail: detail}), true
+}
+
+// skip adds a check that was not carried out.
+func (v *Verification) skip(name string, detail words.Message) {
+	v.Checks = append(v.Checks, evidence.Check{Name: name, OK: true, Skipped: true, Detail: detail})
+}
+
+// reserve adds a check that could be neither passed nor failed.
+func (v *Verification) reserve(name string, detail words.Message) {
+	v.Checks, v.Reservations = append(v.Checks, evidence.Check{Name: name, Skipped: true, Detail: detail}), append(v.Reservations, detail)
 }
 
 // weigh adds a stamp, with what stands between it and a clean verdict.
@@ -95,31 +114,38 @@ func (r *Run) verifyOptions() evidence.VerifyOptions {
 	return evidence.VerifyOptions{Trust: r.trust, Progress: func(done, total int64) { r.observer.Progress("SHA-256", done, total) }}
 }
 
-// Verify checks a case or a report; without a path, the run's case. With the path of a token, it checks any file
-// against that. It contacts nobody and writes nothing.
+// Verify is [Run.Check] with no more than a path and, perhaps, that of a token.
 func (r *Run) Verify(ctx context.Context, path, token string) (*Verification, error) {
-	if token != "" && path == "" {
-		return nil, usage(words.Error("run.token_needs_file"))
-	} else if token != "" {
-		return r.verifyToken(path, token)
-	}
-	path = cmp.Or(path, r.settings.Case)
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, unreadable(path, err)
-	case info.IsDir():
-		return r.verifyCase(ctx, path)
-	}
-	return r.verifyPDF(ctx, path)
+	return r.Check(ctx, Check{Path: path, Token: token})
 }
 
-func (r *Run) verifyCase(ctx context.Context, dir string) (*Verification, error) {
-	found, err := evidence.Verify(ctx, os.DirFS(dir), r.verifyOptions())
+// verifyCase checks a case or a bundle, packed or not.
+func (r *Run) verifyCase(ctx context.Context, fsys fs.FS, check Check) (*Verification, error) {
+	found, err := evidence.Verify(ctx, fsys, r.verifyOptions())
 	if err != nil {
-		return nil, words.Error("run.cannot_verify", words.Text("path", dir), words.Cause(err))
+		return nil, words.Error("run.cannot_verify", words.Text("path", check.Path), words.Cause(err))
 	}
-	v := &Verification{Path: dir, Checks: found.Checks, Unlisted: found.Unlisted, damaged: !found.Intact()}
+	head := found.Chain.Head()
+	v := &Verification{Path: check.Path, Case: head.Case, Head: head.SHA256, Checks: found.Checks, Unlisted: found.Unlisted, damaged: !found.Intact()}
+	v.noteBundle(found.Bundle)
+	v.weighCase(found)
+	if check.Head != "" {
+		v.checkHead(found.Chain, check.Head)
+	}
+	if err := r.verifyImported(ctx, v, fsys, found.Chain); err != nil || !check.Reproduce {
+		return v, err
+	}
+	return v, reproduce(ctx, v, fsys, "")
+}
+
+func (v *Verification) noteBundle(b *evidence.Bundle) {
+	if b != nil {
+		v.Manifest, v.Withheld = b.Manifest, b.Withheld
+		v.Notes = append(v.Notes, words.New("bundle.wrapping"))
+	}
+}
+
+func (v *Verification) weighCase(found *evidence.Verification) {
 	for _, s := range found.Stamps {
 		v.weigh(s)
 		if s.Verdict == stamp.Invalid || s.Entry > len(found.Chain) {
@@ -135,7 +161,6 @@ func (r *Run) verifyCase(ctx context.Context, dir string) (*Verification, error)
 	for _, name := range found.Unlisted {
 		v.Warnings = append(v.Warnings, words.New("run.unlisted", words.Text("path", name)))
 	}
-	return v, nil
 }
 
 // maxClockLead is how far an entry's own time may lie after its stamp before that is worth a warning.
