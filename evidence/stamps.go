@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,8 @@ type Stamp struct {
 	Entry int  `json:"entry"`
 	File  File `json:"file"`
 	stamp.Result
+	// Renewal is set only by [Verify], which sees the later stamps.
+	Renewal Renewal `json:"renewal,omitempty"`
 }
 
 // Stamping is the outcome of asking authorities.
@@ -106,6 +109,7 @@ func (c *Case) Stamps(from int, trust *stamp.Trust, now time.Time) ([]Stamp, err
 		}
 	}
 	var stamps []Stamp
+	trust = withKept(os.DirFS(c.dir), chain, trust)
 	for _, t := range list.tokens {
 		if t.entry < max(from, 1) {
 			continue
@@ -135,6 +139,10 @@ func checkToken(fsys fs.FS, t tokenName, trust *stamp.Trust, now time.Time) (s S
 	s = Stamp{Entry: t.entry, File: File{Path: t.path(), SHA256: hashOf(token), Bytes: int64(len(token))}}
 	if s.Result, err = stamp.Verify(token, bytes.NewReader(entry), trust, now); err != nil {
 		return s, Message{}, err
+	}
+	// A revocation takes the stamp's worth, but is no sign that the evidence has changed: another stamp may cover it.
+	if s.Revoked && strings.HasPrefix(s.Reason.ID, "stamp.revocation_") {
+		s.Verdict = stamp.Untrusted
 	}
 	if s.Verdict == stamp.Invalid {
 		fault = words.New("case.token_invalid", words.Text("path", t.path()), words.Text("entry", entryPath(t.entry)), words.Part("reason", s.Reason))

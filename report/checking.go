@@ -15,6 +15,9 @@ func (w *writer) checking() {
 	w.paragraph(w.say("report.check_intro"))
 	w.doc.Add(document.Command{Text: "befund verify .\nbefund verify reports/" + w.ID + ".pdf"})
 
+	if w.listsConsulted() {
+		w.paragraph(w.say("trust.report_check_lists"))
+	}
 	w.paragraph(w.say("report.check_files"))
 	var commands []string
 	for _, e := range w.relied() {
@@ -28,9 +31,14 @@ func (w *writer) checking() {
 	if s, ok := w.stampOver(w.Entry); ok {
 		w.checkStamp(s)
 	}
-	if w.Stamped {
+	switch {
+	case w.Stamped:
 		w.paragraph(w.say("report.check_pdf"))
-	} else {
+	case w.Detached:
+		w.paragraph(w.say("layout.check_detached", words.Text("file", "reports/"+w.ID+".pdf.tsr")))
+	case w.Form.Draft:
+		w.paragraph(w.say("layout.draft"))
+	default:
 		w.paragraph(w.say("report.check_pdf_unstamped"))
 	}
 }

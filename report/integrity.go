@@ -75,7 +75,7 @@ func (w *writer) stamps(entries []evidence.Entry) {
 	if _, ok := w.stampOver(w.Entry); !ok {
 		w.paragraph(w.say("report.head_pending"))
 	}
-	if len(w.Stamps) > 0 {
+	if len(w.Stamps) > 0 && !w.listsConsulted() {
 		w.small(w.say("report.not_qualified"))
 	}
 }
@@ -93,16 +93,31 @@ func (w *writer) stamp(s evidence.Stamp) {
 	f.add(w.say("report.root"), document.Mono(s.RootSHA256), s.Root)
 	notes := s.Notes
 	for _, c := range s.Checks {
-		if c.Name == "revocation" && !s.SelfIssued {
+		if c.Name == "revocation" && !s.SelfIssued && !s.Revoked {
 			notes = append(slices.Clip(notes), c.Detail)
 		}
+	}
+	if s.Renewal == evidence.RenewalCarried {
+		notes = append(slices.Clip(notes), words.New("trust.report_carried"))
 	}
 	mark := document.MarkDoubt
 	if standingOf(s) == trusted {
 		mark = document.MarkGood
 	}
 	f = append(f, document.Fact{Label: w.say("report.verified"), Mark: mark, Value: document.Plain(w.standing(s)), Note: document.Plain(w.join(notes))})
+	switch q := s.Qualification; {
+	case q != nil && q.ListSHA256 != "":
+		f.add(w.say("trust.report_status"), document.Plain(q.Detail.In(w.lang)), w.say("trust.report_list", words.Text("sha256", q.ListSHA256)))
+	case q != nil:
+		f.add(w.say("trust.report_status"), document.Plain(q.Detail.In(w.lang)))
+	case w.listsConsulted() && !s.SelfIssued:
+		f.add(w.say("trust.report_status"), document.Plain(w.say("trust.report_unchecked")))
+	}
 	w.facts(f)
+}
+
+func (w *writer) listsConsulted() bool {
+	return slices.ContainsFunc(w.Stamps, func(s evidence.Stamp) bool { return s.Qualification != nil })
 }
 
 func (w *writer) standing(s evidence.Stamp) string {

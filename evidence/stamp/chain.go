@@ -68,6 +68,8 @@ func (v *verification) checkChain() outcome {
 	case v.reachSystemRoot():
 		root := v.Chain[len(v.Chain)-1]
 		return passed(words.New("stamp.chain_system", words.Text("root", subject(root)), words.Text("sha256", fingerprint(root))))
+	case v.listing.grants(v.Time):
+		return passed(words.New("stamp.chain_listed", v.listing.name(), words.Text("service", v.listing.service.Name)))
 	}
 	return v.explainChain(err)
 }
@@ -82,6 +84,14 @@ func (v *verification) reachSystemRoot() bool {
 
 // reach adopts the shortest chain to one of roots that was valid at the stamp's time.
 func (v *verification) reach(roots *x509.CertPool) error {
+	chain, err := v.shortestChain(roots)
+	if err == nil {
+		v.setChain(chain)
+	}
+	return err
+}
+
+func (v *verification) shortestChain(roots *x509.CertPool) ([]*x509.Certificate, error) {
 	intermediates := x509.NewCertPool()
 	for _, c := range v.atHand {
 		intermediates.AddCert(c)
@@ -90,12 +100,12 @@ func (v *verification) reach(roots *x509.CertPool) error {
 		Roots: roots, Intermediates: intermediates,
 		// Verify reads the zero time as now, and a token may state it.
 		CurrentTime: cmp.Or(v.Time.Truncate(time.Second), time.Unix(0, 0)),
-		KeyUsages:   []x509.ExtKeyUsage{x509.ExtKeyUsageTimeStamping},
+		KeyUsages:   []x509.ExtKeyUsage{v.usage},
 	})
-	if err == nil {
-		v.setChain(slices.MinFunc(chains, func(a, b []*x509.Certificate) int { return cmp.Compare(len(a), len(b)) }))
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return slices.MinFunc(chains, func(a, b []*x509.Certificate) int { return cmp.Compare(len(a), len(b)) }), nil
 }
 
 // explainChain says why no root was reached.

@@ -57,16 +57,20 @@ func Local(keyDir string) (Authority, error) {
 func (l *local) Name() string { return "local" }
 
 func (l *local) Stamp(ctx context.Context, hash [32]byte) ([]byte, error) {
+	return l.StampDigest(ctx, crypto.SHA256, hash[:])
+}
+
+func (l *local) StampDigest(ctx context.Context, algorithm crypto.Hash, digest []byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	request := newRequest(hash)
+	request := newRequest(algorithm, digest)
 	info := timestamp.Timestamp{
-		HashAlgorithm: crypto.SHA256, HashedMessage: hash[:], Nonce: request.Nonce,
+		HashAlgorithm: algorithm, HashedMessage: digest, Nonce: request.Nonce,
 		Time: time.Now().UTC(), Policy: localPolicy,
 		AddTSACertificate: true, Certificates: l.chain[1:],
 	}
-	reply, err := info.CreateResponseWithOpts(l.chain[0], l.key, crypto.SHA256)
+	reply, err := info.CreateResponseWithOpts(l.chain[0], l.key, algorithm)
 	if err == nil {
 		err = accept(reply, request, nil)
 	}

@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"bytes"
+	"crypto"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,7 +105,7 @@ func TestWeVerifyOpenSSLs(t *testing.T) {
 	verify := func(name string) Result {
 		return must(Verify(b.read(name), bytes.NewReader(data), trust, time.Now()))
 	}
-	request := newRequest(dataHash)
+	request := newRequest(crypto.SHA256, dataHash[:])
 	b.write("query.tsq", must(request.Marshal()))
 	const reply = "ts -reply -config config -queryfile query.tsq -signer signer.pem -inkey key.pem -out reply.tsr"
 

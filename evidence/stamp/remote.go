@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -33,6 +35,8 @@ type Options struct {
 	Waiting func(authority string, pause time.Duration)
 	// Trust supplies the signer's certificate of an authority that leaves it out of its replies.
 	Trust *Trust
+	// Certificate is shown to an HTTPS authority that asks for a client certificate.
+	Certificate *tls.Certificate
 }
 
 var defaultURLs = []url.URL{
@@ -87,15 +91,25 @@ func newRemote(u url.URL, options []Options) *remote {
 	}
 	r.Timeout = cmp.Or(r.Timeout, defaultTimeout)
 	r.pacer = newPacer(strings.ToLower(u.Host), cmp.Or(r.Pace, knownPaces[strings.ToLower(u.Hostname())]))
-	r.client = &http.Client{
-		Timeout: r.Timeout,
-		// Without idle connections there is nothing to close, and none that has gone stale between paced requests.
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 16},
+	r.client = newClient(r.Timeout, r.Certificate)
+	return r
+}
+
+func newClient(timeout time.Duration, certificate *tls.Certificate) *http.Client {
+	// Without idle connections there is nothing to close, and none that has gone stale between paced requests.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 16}
+	if certificate != nil {
+		transport.TLSClientConfig = &tls.Config{Certificates: []tls.Certificate{*certificate}}
+	}
+	return &http.Client{
+		Timeout: timeout, Transport: transport,
 		// Nobody is contacted whom the user did not name.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return r
 }
+
+// Paced reports whether the authority wants a pause between two requests.
+func (r *remote) Paced() bool { return r.pacer.interval > 0 }
 
 // Name also leaves out the query, where some services take their key.
 func (r *remote) Name() string { return publicPart(&r.url) }
@@ -124,8 +138,12 @@ type setback struct {
 }
 
 func (r *remote) Stamp(ctx context.Context, sha256 [32]byte) ([]byte, error) {
+	return r.StampDigest(ctx, crypto.SHA256, sha256[:])
+}
+
+func (r *remote) StampDigest(ctx context.Context, algorithm crypto.Hash, digest []byte) ([]byte, error) {
 	for attempt := 0; ; attempt++ {
-		reply, s := r.attempt(ctx, newRequest(sha256))
+		reply, s := r.attempt(ctx, newRequest(algorithm, digest))
 		if s == nil {
 			return reply, nil
 		}
@@ -176,13 +194,13 @@ func (r *remote) post(ctx context.Context, request *timestamp.Request) ([]byte, 
 	}
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.String(), bytes.NewReader(body))
 	if err != nil {
-		return nil, r.unreachable(err)
+		return nil, unreachable(err, r.Timeout)
 	}
 	post.Header.Set("Content-Type", "application/timestamp-query")
 	post.Header.Set("User-Agent", cmp.Or(r.UserAgent, "befund"))
 	response, err := r.client.Do(post)
 	if err != nil {
-		return nil, r.unreachable(err)
+		return nil, unreachable(err, r.Timeout)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -190,15 +208,15 @@ func (r *remote) post(ctx context.Context, request *timestamp.Request) ([]byte, 
 	}
 	reply, err := io.ReadAll(io.LimitReader(response.Body, MaxSize+1))
 	if err != nil {
-		return nil, r.unreachable(err)
+		return nil, unreachable(err, r.Timeout)
 	}
 	return reply, nil
 }
 
-func (r *remote) unreachable(err error) *setback {
+func unreachable(err error, limit time.Duration) *setback {
 	// A time-out has cost enough time already.
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		return &setback{err: words.Error("stamp.http_timeout", words.Span("span", r.Timeout))}
+		return &setback{err: words.Error("stamp.http_timeout", words.Span("span", limit))}
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err

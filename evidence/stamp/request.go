@@ -11,13 +11,13 @@ import (
 	"github.com/befund/befund/internal/words"
 )
 
-func newRequest(sha256 [32]byte) *timestamp.Request {
+func newRequest(algorithm crypto.Hash, digest []byte) *timestamp.Request {
 	// Eight octets, as OpenSSL sends: some authorities take no more. The first keeps the number positive and that long.
 	nonce := make([]byte, 8)
 	_, _ = rand.Read(nonce) // never fails
 	nonce[0] = nonce[0]&0x3f | 0x40
 	return &timestamp.Request{
-		HashAlgorithm: crypto.SHA256, HashedMessage: sha256[:], Certificates: true, Nonce: new(big.Int).SetBytes(nonce),
+		HashAlgorithm: algorithm, HashedMessage: digest, Certificates: true, Nonce: new(big.Int).SetBytes(nonce),
 	}
 }
 

@@ -6,6 +6,7 @@ package stamp
 
 import (
 	"context"
+	"crypto"
 	"crypto/x509"
 	"time"
 
@@ -18,6 +19,12 @@ type Authority interface {
 	Name() string
 	// Stamp returns the reply as received, after matching it to the request and checking its signature.
 	Stamp(ctx context.Context, sha256 [32]byte) (reply []byte, err error)
+}
+
+// A DigestAuthority also stamps hashes other than SHA-256. This package's authorities all do.
+type DigestAuthority interface {
+	Authority
+	StampDigest(ctx context.Context, algorithm crypto.Hash, digest []byte) (reply []byte, err error)
 }
 
 // Verdict is the outcome of verifying a timestamp.
@@ -57,6 +64,12 @@ type Result struct {
 	SelfIssued bool `json:"self_issued"`
 	// ClaimsQualified is the token's own claim to be qualified under eIDAS. Anyone can make that claim.
 	ClaimsQualified bool `json:"claims_qualified"`
+	// Qualification is nil where the stamp was checked against no trusted list.
+	Qualification *Qualification `json:"qualification,omitempty"`
+	// Revoked marks a stamp that the revocation of a certificate has made void.
+	Revoked bool `json:"revoked,omitempty"`
+	// Weak marks a stamp whose imprint or signature rests on SHA-1.
+	Weak bool `json:"weak,omitempty"`
 	// Bare marks a token without the reply around it, for which OpenSSL needs -token_in.
 	Bare bool `json:"bare"`
 

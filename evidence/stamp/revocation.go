@@ -19,6 +19,8 @@ const (
 
 // A statement is what a CRL or an OCSP response, signed for a certificate's issuer, says about that certificate.
 type statement struct {
+	source  []byte
+	online  bool // an OCSP response
 	made    time.Time
 	revoked bool
 	since   time.Time
@@ -54,13 +56,14 @@ func (v *verification) checkRevocation() outcome {
 	result := outcome{allows: Trusted, skipped: true, detail: words.New("stamp.revocation_none")}
 	var uncovered []*x509.Certificate
 	for i, c := range v.Chain[:len(v.Chain)-1] {
-		statements := slices.Concat(v.fromCRLs(c, v.Chain[i+1]), v.fromOCSP(c, v.Chain[i+1]))
+		statements := v.statementsOn(c, v.Chain[i+1])
 		if len(statements) == 0 {
 			uncovered = append(uncovered, c)
 			continue
 		}
 		o := v.weigh(c, statements)
 		if o.allows == Invalid {
+			v.Revoked = true
 			return o
 		}
 		if i == 0 {
@@ -103,16 +106,45 @@ func (v *verification) weigh(c *x509.Certificate, statements []statement) outcom
 	return passed(words.New("stamp.revocation_ok", words.Time("time", newest.made)))
 }
 
-func (v *verification) fromCRLs(c, issuer *x509.Certificate) (statements []statement) {
-	for _, list := range slices.Concat(v.trust.crls, v.token.crls) {
+// testimony is all that some revocation data says about one certificate.
+type testimony struct {
+	statements []statement
+	unsigned   bool // whether something was disregarded for its signature
+}
+
+func hear(c, issuer *x509.Certificate, crls []*x509.RevocationList, responses [][]byte) (t testimony) {
+	t.fromCRLs(c, issuer, crls)
+	t.fromOCSP(c, issuer, responses)
+	return t
+}
+
+func (t testimony) newest(online bool) (newest statement, ok bool) {
+	for _, s := range t.statements {
+		if s.online == online && !s.made.Before(newest.made) {
+			newest, ok = s, true
+		}
+	}
+	return newest, ok
+}
+
+func (v *verification) statementsOn(c, issuer *x509.Certificate) []statement {
+	brought, embedded := v.trust.about(c, issuer), hear(c, issuer, v.token.crls, v.token.ocsp)
+	if brought.unsigned || embedded.unsigned {
+		v.note(words.New("stamp.note_revocation_unsigned", words.Text("name", subject(c))))
+	}
+	return slices.Concat(brought.statements, embedded.statements)
+}
+
+func (t *testimony) fromCRLs(c, issuer *x509.Certificate, crls []*x509.RevocationList) {
+	for _, list := range crls {
 		if !bytes.Equal(list.RawIssuer, issuer.RawSubject) {
 			continue
 		}
 		if issuer.CheckSignature(list.SignatureAlgorithm, list.RawTBSRevocationList, list.Signature) != nil {
-			v.note(words.New("stamp.note_revocation_unsigned", words.Text("name", subject(c))))
+			t.unsigned = true
 			continue
 		}
-		s := statement{made: list.ThisUpdate}
+		s := statement{source: list.Raw, made: list.ThisUpdate}
 		for _, entry := range list.RevokedCertificateEntries {
 			if entry.SerialNumber.Cmp(c.SerialNumber) != 0 || entry.ReasonCode == ocsp.RemoveFromCRL {
 				continue
@@ -122,9 +154,8 @@ func (v *verification) fromCRLs(c, issuer *x509.Certificate) (statements []state
 				s.reason = entry.ReasonCode
 			}
 		}
-		statements = append(statements, s)
+		t.statements = append(t.statements, s)
 	}
-	return statements
 }
 
 // alteredCRL reports whether list names the key of a certificate at hand as its signer, which did not sign it.
@@ -135,23 +166,22 @@ func alteredCRL(list *x509.RevocationList, atHand []*x509.Certificate) bool {
 	}, atHand)
 }
 
-func (v *verification) fromOCSP(c, issuer *x509.Certificate) (statements []statement) {
-	for _, der := range v.token.ocsp {
+func (t *testimony) fromOCSP(c, issuer *x509.Certificate, responses [][]byte) {
+	for _, der := range responses {
 		response, err := ocsp.ParseResponseForCert(der, c, nil)
 		if err != nil || response.Status == ocsp.Unknown {
 			continue
 		}
 		if !speaksFor(response, issuer) {
-			v.note(words.New("stamp.note_revocation_unsigned", words.Text("name", subject(c))))
+			t.unsigned = true
 			continue
 		}
-		s := statement{made: response.ThisUpdate}
+		s := statement{source: der, online: true, made: response.ThisUpdate}
 		if response.Status == ocsp.Revoked {
 			s.revoked, s.since, s.reason = true, response.RevokedAt, ocspReason(response)
 		}
-		statements = append(statements, s)
+		t.statements = append(t.statements, s)
 	}
-	return statements
 }
 
 // speaksFor reports whether the issuer signed a response, or a responder whom it appointed (RFC 6960, 4.2.2.2).

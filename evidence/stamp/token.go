@@ -60,8 +60,23 @@ func readToken(data []byte) (*token, error) {
 	t := &token{content: readContent(r.enter(tagSequence, "EncapsulatedContentInfo"))}
 	t.info = readInfo(r.over(t.content, "eContent").last(tagSequence, "TSTInfo"))
 
-	// RFC 5652, section 5.1: the version is 3, and higher only to announce rare kinds of certificate and revocation data.
-	highest := 3
+	highest := t.readSigned(r)
+
+	r.over(nil, "SignedData.version").require(version == 3 || version == highest)
+	r.over(nil, "digestAlgorithms").require(len(digests) == 0 ||
+		slices.Contains(digests, t.signer.digest) && !slices.Contains(digests, 0))
+	if t.overfull() {
+		return nil, words.Error("stamp.too_many", words.Count("limit", maxEmbedded))
+	}
+	return t, r.err()
+}
+
+func (t *token) overfull() bool { return max(len(t.certs), len(t.crls)+len(t.ocsp)) > maxEmbedded }
+
+// readSigned reads what follows the content, and returns the highest version that it allows. RFC 5652, section 5.1:
+// that is 3, and more only to announce rare kinds of certificate and revocation data.
+func (t *token) readSigned(r *reader) (highest int) {
+	highest = 3
 	if r.has(tagContext) {
 		highest = t.readCertificates(r.enter(tagContext, "CertificateSet"))
 	}
@@ -69,14 +84,7 @@ func readToken(data []byte) (*token, error) {
 		highest = max(highest, t.readRevocations(r.enter(tagContext+1, "RevocationInfoChoices")))
 	}
 	t.signer = readSigner(r.last(tagSet, "SignerInfos").last(tagSequence, "SignerInfo"))
-
-	r.over(nil, "SignedData.version").require(version == 3 || version == highest)
-	r.over(nil, "digestAlgorithms").require(len(digests) == 0 ||
-		slices.Contains(digests, t.signer.digest) && !slices.Contains(digests, 0))
-	if max(len(t.certs), len(t.crls)+len(t.ocsp)) > maxEmbedded {
-		return nil, words.Error("stamp.too_many", words.Count("limit", maxEmbedded))
-	}
-	return t, r.err()
+	return highest
 }
 
 func readContent(r *reader) []byte {

@@ -26,12 +26,17 @@ const maxTrustFile = 64 << 20
 // Trust is what a verifier brings: roots, other certificates and revocation lists. It is safe for concurrent use.
 // A nil Trust trusts no root at all.
 type Trust struct {
-	roots  []*x509.Certificate
-	certs  []*x509.Certificate // all that were given, roots included
-	crls   []*x509.RevocationList
-	pinned []string
-	system func() (*x509.CertPool, error)
-	bundle func() []*x509.Certificate
+	roots       []*x509.Certificate
+	certs       []*x509.Certificate // all that were given, roots included
+	crls        []*x509.RevocationList
+	ocsp        [][]byte
+	spare       []*x509.Certificate // came with the evidence
+	lists       [][]byte
+	listSigners []*x509.Certificate
+	memory      *memory // nil in a Trust that was not made by clone
+	pinned      []string
+	system      func() (*x509.CertPool, error)
+	bundle      func() []*x509.Certificate
 }
 
 // LoadTrust trusts the system's roots, the roots of the default authorities by their fingerprints, and the
@@ -44,7 +49,7 @@ func LoadTrust(files ...string) (*Trust, error) {
 			return nil, words.Error("stamp.trust_file", words.Text("file", name), words.Cause(err))
 		}
 	}
-	return t, nil
+	return t.clone(), nil
 }
 
 func (t *Trust) addFile(name string) error {

@@ -46,10 +46,12 @@ func VerifyDigest(token []byte, algorithm crypto.Hash, digest []byte, trust *Tru
 // A verification is a Result in the making.
 type verification struct {
 	Result
-	trust  *Trust
-	token  *token              // nil where there is none that can be read
-	atHand []*x509.Certificate // the verifier's, then the token's
-	signer *x509.Certificate   // nil where it is not at hand
+	trust   *Trust
+	token   *token              // nil where there is none that can be read
+	atHand  []*x509.Certificate // the verifier's, then the token's
+	signer  *x509.Certificate   // nil where it is not at hand
+	usage   x509.ExtKeyUsage    // what the chain must allow
+	listing *listing            // nil where no trusted list covers the signer
 }
 
 // An outcome is what one step found: the best verdict that it still allows, and why.
@@ -78,7 +80,7 @@ func begin(data []byte, trust *Trust) *verification {
 	if trust == nil {
 		trust = &Trust{}
 	}
-	v := &verification{Result: Result{Verdict: Trusted}, trust: trust}
+	v := &verification{Result: Result{Verdict: Trusted}, trust: trust, usage: x509.ExtKeyUsageTimeStamping}
 	p, err := readReply(data)
 	var t *token
 	if err == nil && p.token != nil {
@@ -100,7 +102,7 @@ func begin(data []byte, trust *Trust) *verification {
 
 // adopt finds the signer and copies out what the token says.
 func (v *verification) adopt(t *token) {
-	v.token, v.atHand = t, slices.Concat(v.trust.certs, t.certs)
+	v.token, v.atHand = t, slices.Concat(v.trust.certs, t.certs, v.trust.spare)
 	v.Time, v.Accuracy, v.Policy, v.ClaimsQualified = t.info.time, t.info.accuracy, t.info.policy, t.info.qualified
 	v.Serial, v.Imprint = hex.EncodeToString(t.info.serial), hex.EncodeToString(t.info.imprint)
 	v.Authority, v.Algorithm = commonName(t.info.authority), t.info.algorithm.oid
@@ -111,6 +113,7 @@ func (v *verification) adopt(t *token) {
 		v.Authority, v.SignerExpires = subject(v.signer), v.signer.NotAfter.UTC()
 		v.setChain(v.followIssuers())
 	}
+	v.Weak = t.info.algorithm.hash() == crypto.SHA1 || t.signer.digest == crypto.SHA1
 	v.SelfIssued = v.Policy == localPolicy.String() || slices.ContainsFunc(v.Chain, isLocal)
 }
 
@@ -136,9 +139,11 @@ func (v *verification) finish(algorithm crypto.Hash, digest []byte, now time.Tim
 	v.record("signature", v.checkSignature())
 	v.record("signer", v.checkSigner())
 	v.record("usage", v.checkUsage())
+	v.listing = v.findListing()
 	v.record("chain", v.checkChain())
 	v.record("revocation", v.checkRevocation())
 	v.record("time", v.checkTime())
+	v.qualify()
 	v.addNotes(now)
 	return v.Result
 }
@@ -277,7 +282,7 @@ func (v *verification) addNotes(now time.Time) {
 			v.note(words.New("stamp.note_weak_certificate", words.Text("name", subject(c))))
 		}
 	}
-	if v.ClaimsQualified {
+	if v.ClaimsQualified && v.Qualification == nil {
 		v.note(words.New("stamp.note_claims_qualified"))
 	}
 }

@@ -179,7 +179,7 @@ func TestWhatIsNoTimestamp(t *testing.T) {
 		"not in the form":  []byte("<html>Please log in</html>"),
 		"cut short":        reply[:len(reply)-1],
 		"after its end":    append(slices.Clone(reply), 0),
-		"like a request":   must(newRequest(dataHash).Marshal()),
+		"like a request":   must(newRequest(crypto.SHA256, dataHash[:]).Marshal()),
 		"larger than":      make([]byte, MaxSize+1),
 		"short or damaged": bytes.Repeat([]byte{tagSequence, 0x80}, 1<<20),
 		"PKIStatusInfo":    d.root.Raw,

@@ -1,5 +1,5 @@
-// Package pades adds a PAdES document timestamp (ETSI EN 319 142) to a PDF file, and finds the timestamps and
-// signatures of one. It checks how they sit in the file; verifying a token is the job of package stamp.
+// Package pades adds PAdES signatures and document timestamps (ETSI EN 319 142) to a PDF file, and finds those of
+// one. It checks how they sit in the file and what later revisions change; verifying a token is the job of package stamp.
 package pades
 
 import (
@@ -18,12 +18,14 @@ const maxSeals = 100
 // File is what a PDF file holds in the way of timestamps and signatures.
 //
 // It is unchanged since its last stamp only if it has one, no seal has a fault, each token verifies against the
-// bytes that it covers, and Trailing is 0.
+// bytes that it covers, and [File.Since] finds no fault.
 type File struct {
 	Stamps     []Seal // the document timestamps, oldest first
 	Signatures []Seal // oldest first
 	// Trailing counts the bytes after the last stamp, later signatures included. Without a stamp it is 0.
 	Trailing int64
+
+	doc *syntax.File
 }
 
 // Seal is a document timestamp or a signature.
@@ -35,8 +37,16 @@ type Seal struct {
 	// Faults says why the seal does not protect the file as it should, whatever its token says.
 	Faults []words.Message
 
-	file []byte
+	file    []byte
+	at      int64 // where its token is stored
+	isStamp bool
 }
+
+// End returns the length of the file that the seal covers.
+func (s Seal) End() int64 { return int64(len(s.file)) - s.Following }
+
+// IsStamp tells a document timestamp from a signature.
+func (s Seal) IsStamp() bool { return s.isStamp }
 
 // Range is a part of the file that a seal covers.
 type Range struct{ Offset, Length int64 }
@@ -57,7 +67,7 @@ func Read(pdf []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{}
+	f := &File{doc: doc}
 	var unreadable error
 	for o, err := range doc.Plain() {
 		if err != nil {
@@ -68,7 +78,7 @@ func Read(pdf []byte) (*File, error) {
 		case d == nil:
 		case len(f.Stamps)+len(f.Signatures) == maxSeals:
 			return nil, words.Error("pades.too_many", words.Count("limit", maxSeals))
-		case d["Type"] == syntax.Name("DocTimeStamp") || d["SubFilter"] == subFilter:
+		case isStamp(d):
 			f.Stamps = append(f.Stamps, readSeal(pdf, d))
 		default:
 			f.Signatures = append(f.Signatures, readSeal(pdf, d))
@@ -98,10 +108,14 @@ func sealIn(o syntax.Object) syntax.Dict {
 	return d
 }
 
+func isStamp(d syntax.Dict) bool {
+	return d["Type"] == syntax.Name("DocTimeStamp") || d["SubFilter"] == subFilter
+}
+
 func readSeal(pdf []byte, d syntax.Dict) Seal {
 	kind, _ := d["SubFilter"].(syntax.Name)
 	contents, _ := d["Contents"].(syntax.String)
-	s := Seal{SubFilter: string(kind), file: pdf}
+	s := Seal{SubFilter: string(kind), file: pdf, at: int64(contents.Offset), isStamp: isStamp(d)}
 	s.readRanges(d["ByteRange"], contents)
 	token, fault := readContents(contents.Raw, isOurs(d))
 	if s.Token = token; !fault.IsZero() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/befund/befund/evidence/stamp"
@@ -26,6 +27,16 @@ const (
 // It calls token with the hash to be stamped, for an authority's reply or a bare token. If that does not fit the room
 // kept for it, it calls again with the hash of a roomier file. An error from token is returned as it is.
 func Stamp(pdf []byte, token func(sha256 [32]byte) ([]byte, error)) ([]byte, error) {
+	return Store{}.Stamp(pdf, token)
+}
+
+// Stamp is [Stamp] with validation data in the same revision, so that the timestamp still covers the whole file.
+func (s Store) Stamp(pdf []byte, token func(sha256 [32]byte) ([]byte, error)) ([]byte, error) {
+	seal := syntax.Dict{"Type": syntax.Name("DocTimeStamp"), "SubFilter": subFilter}
+	return addSeal(pdf, seal, s, func(sum [32]byte) ([]byte, error) { return ask(token, sum) })
+}
+
+func addSeal(pdf []byte, seal syntax.Dict, store Store, contents func([32]byte) ([]byte, error)) ([]byte, error) {
 	doc, err := syntax.Open(pdf)
 	if err != nil {
 		return nil, err
@@ -34,14 +45,14 @@ func Stamp(pdf []byte, token func(sha256 [32]byte) ([]byte, error)) ([]byte, err
 		return nil, words.Error("pades.encrypted")
 	}
 	for room, attempt := usualRoom, 1; ; attempt++ {
-		file, gap, err := prepare(doc, room)
+		file, gap, err := prepare(doc, seal, store, room)
 		if err != nil {
 			return nil, err
 		}
 		hash := sha256.New()
 		hash.Write(file[:gap.Offset])
 		hash.Write(file[gap.Offset+gap.Length:])
-		bare, err := ask(token, [32]byte(hash.Sum(nil)))
+		bare, err := contents([32]byte(hash.Sum(nil)))
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +81,8 @@ func ask(token func([32]byte) ([]byte, error), sum [32]byte) ([]byte, error) {
 	return bare, nil
 }
 
-// prepare appends the revision that holds the stamp, and returns the file with the place of its empty /Contents.
-func prepare(doc *syntax.File, room int) (file []byte, gap Range, err error) {
+// prepare appends the revision that holds the seal, and returns the file with the place of its empty /Contents.
+func prepare(doc *syntax.File, kind syntax.Dict, store Store, room int) (file []byte, gap Range, err error) {
 	root, _ := doc.Trailer["Root"].(syntax.Ref)
 	catalogue := doc.Dict(root)
 	pageRef, page := firstPage(doc, catalogue)
@@ -81,23 +92,26 @@ func prepare(doc *syntax.File, room int) (file []byte, gap Range, err error) {
 	w := doc.Update(2*room + 8<<10)
 	empty := syntax.Bytes(make([]byte, room))
 	start := len(w.Data)
-	seal := w.Add(syntax.Dict{
-		"Type": syntax.Name("DocTimeStamp"), "Filter": syntax.Name("Adobe.PPKLite"), "SubFilter": subFilter,
-		"ByteRange": syntax.Word(noRange), "Contents": empty, "Prop_Build": build(),
-	})
+	d := syntax.Dict{"Filter": syntax.Name("Adobe.PPKLite"), "ByteRange": syntax.Word(noRange), "Contents": empty, "Prop_Build": build()}
+	maps.Copy(d, kind)
+	seal, name := w.Add(d), "Signature"
+	if isStamp(d) {
+		name = "Timestamp"
+	}
 	rangeAt := start + bytes.Index(w.Data[start:], []byte(noRange))
 	gap = Range{int64(start + bytes.Index(w.Data[start:], empty.Raw)), int64(len(empty.Raw))}
 
 	const printedAndLocked = 4 | 128
 	field := w.Add(syntax.Dict{
 		"Type": syntax.Name("Annot"), "Subtype": syntax.Name("Widget"), "FT": syntax.Name("Sig"),
-		"T": syntax.Text(fmt.Sprintf("Timestamp-%d", seal.Number)), "V": seal, "P": pageRef,
+		"T": syntax.Text(fmt.Sprintf("%s-%d", name, seal.Number)), "V": seal, "P": pageRef,
 		"F": syntax.Int(printedAndLocked), "Rect": syntax.Array(slices.Repeat([]syntax.Object{syntax.Int(0)}, 4)),
 	})
 	if appendTo(doc, w, page, "Annots", field) {
 		w.Put(pageRef, page)
 	}
 	addToForm(doc, w, catalogue, field)
+	store.write(doc, w, catalogue)
 	if catalogue["Extensions"] == nil {
 		catalogue["Extensions"] = syntax.Dict{"ESIC": syntax.Dict{"BaseVersion": syntax.Name("1.7"), "ExtensionLevel": syntax.Int(1)}}
 	}

@@ -58,6 +58,11 @@ type stampJSON struct {
 	Algorithm  string     `json:"algorithm"`
 	Imprint    string     `json:"imprint"`
 	RootSHA256 string     `json:"root_sha256,omitempty"`
+	// Qualified is null where no trusted list was consulted.
+	Qualified     *bool            `json:"qualified"`
+	Qualification string           `json:"qualification,omitempty"`
+	Revoked       bool             `json:"revoked,omitempty"`
+	Renewal       evidence.Renewal `json:"renewal,omitempty"`
 }
 
 func (p *Printer) stamps(stamps []evidence.Stamp) []stampJSON {
@@ -66,6 +71,10 @@ func (p *Printer) stamps(stamps []evidence.Stamp) []stampJSON {
 		out[i] = stampJSON{
 			Authority: s.Authority, Trusted: s.Verdict == stamp.Trusted, SelfIssued: s.SelfIssued, Reason: s.Reason.In(p.lang), Entry: s.Entry,
 			File: s.File.Path, Serial: s.Serial, Policy: s.Policy, Accuracy: s.Accuracy.Seconds(), Algorithm: s.Algorithm, Imprint: s.Imprint, RootSHA256: s.RootSHA256,
+			Revoked: s.Revoked, Renewal: s.Renewal,
+		}
+		if q := s.Qualification; q != nil {
+			out[i].Qualified, out[i].Qualification = &q.Qualified, q.Detail.In(p.lang)
 		}
 		if !s.Time.IsZero() {
 			out[i].Time = new(s.Time.UTC())
@@ -82,6 +91,9 @@ func (p *Printer) stampLine(lead string, s evidence.Stamp) {
 	if !s.Time.IsZero() {
 		p.prose(lead, p.say("show.stamp", words.Text("file", s.File.Path), words.Time("time", s.Time), words.Text("authority", s.Authority),
 			words.Text("serial", s.Serial), words.Part("standing", words.New("show.standing."+standing))))
+	}
+	if q := s.Qualification; q != nil {
+		p.prose(lead+"  ", q.Detail.In(p.lang))
 	}
 }
 
@@ -154,8 +166,12 @@ func (p *Printer) Stamped(s usecase.Stamped) error {
 		return p.object(struct {
 			Entry   int         `json:"entry"`
 			Already bool        `json:"already"`
+			Renewed bool        `json:"renewed"`
 			Stamps  []stampJSON `json:"stamps"`
-		}{s.Entry, s.Already, p.stamps(s.Stamps)})
+		}{s.Entry, s.Already, s.Renewal != nil, p.stamps(s.Stamps)})
+	}
+	if s.Renewal != nil {
+		p.prose("", p.say("trust.renewed", words.Count("entry", s.Renewal.Number)))
 	}
 	if s.Already {
 		p.prose("", p.say("show.nothing_pending"))

@@ -4,12 +4,14 @@ package usecase
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/evidence/stamp"
 	"github.com/befund/befund/internal/browser"
+	"github.com/befund/befund/internal/pades"
 	"github.com/befund/befund/internal/when"
 	"github.com/befund/befund/internal/words"
 )
@@ -37,7 +39,8 @@ type Settings struct {
 	// Authorities are URLs or "local". Without any, the default authorities are asked.
 	Authorities []string
 	// Roots are files of trusted certificates.
-	Roots []string
+	Roots    []string
+	Stamping Stamping
 	// Chromium is the browser's program, if it is not to be searched for.
 	Chromium string
 	// Zone is that of dates which give none.
@@ -64,6 +67,9 @@ type Run struct {
 	zone        *time.Location
 	trust       *stamp.Trust
 	authorities []stamp.Authority
+	listSigners []*x509.Certificate
+	signer      *pades.Signer // nil unless reports are to be signed
+	revocations revocations
 
 	c       *evidence.Case
 	browser *browser.Browser
@@ -75,16 +81,20 @@ type Run struct {
 
 // Start checks the settings. The caller ends the run with [Run.Finish].
 func Start(settings Settings, observer Observer) (*Run, error) {
-	r := &Run{settings: settings, observer: observer}
+	settings.Stamping = settings.Stamping.withEnvironment()
+	r := &Run{settings: settings, observer: observer, revocations: revocations{asked: map[string]bool{}}}
 	var err error
 	if r.zone, err = when.Zone(settings.Zone); err != nil {
 		return nil, usage(err)
 	}
-	if r.trust, err = stamp.LoadTrust(settings.Roots...); err != nil {
+	if err = r.loadTrust(); err != nil {
+		return nil, err
+	}
+	if r.signer, err = settings.Stamping.signer(); err != nil {
 		return nil, err
 	}
 	if r.authorities, err = r.chooseAuthorities(); err != nil {
-		return nil, usage(err)
+		return nil, err
 	}
 	return r, nil
 }
@@ -104,6 +114,9 @@ func (r *Run) Finish(ctx context.Context) error {
 	}
 	defer r.c.Close()
 	if err := r.seal(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	if err := r.sealRevocations(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	if r.stamped < r.written {

@@ -2,6 +2,7 @@ package usecase
 
 import (
 	"context"
+	"crypto"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,16 +26,24 @@ func (r *Run) chooseAuthorities() ([]stamp.Authority, error) {
 	if len(r.settings.Authorities) == 0 {
 		return stamp.Defaults(options), nil
 	}
+	names, err := r.settings.Stamping.withPassword(r.settings.Authorities)
+	if err != nil {
+		return nil, usage(err)
+	}
+	// A client certificate names its holder, so the default authorities never get it.
+	if options.Certificate, err = r.settings.Stamping.clientCertificate(); err != nil {
+		return nil, err
+	}
 	var authorities []stamp.Authority
-	for i, name := range r.settings.Authorities {
+	for i, name := range names {
 		switch {
-		case slices.Contains(r.settings.Authorities[:i], name):
+		case slices.Contains(names[:i], name):
 		case strings.EqualFold(name, Local):
 			authorities = append(authorities, localAuthority{sync.OnceValues(openLocal)})
 		default:
 			a, err := stamp.Remote(name, options)
 			if err != nil {
-				return nil, err
+				return nil, usage(err)
 			}
 			authorities = append(authorities, a)
 		}
@@ -50,11 +59,15 @@ type localAuthority struct {
 func (localAuthority) Name() string { return Local }
 
 func (l localAuthority) Stamp(ctx context.Context, sha256 [32]byte) ([]byte, error) {
+	return l.StampDigest(ctx, crypto.SHA256, sha256[:])
+}
+
+func (l localAuthority) StampDigest(ctx context.Context, algorithm crypto.Hash, digest []byte) ([]byte, error) {
 	a, err := l.open()
 	if err != nil {
 		return nil, err
 	}
-	return a.Stamp(ctx, sha256)
+	return a.(stamp.DigestAuthority).StampDigest(ctx, algorithm, digest)
 }
 
 // openLocal uses a key of its own for this run where the user has no folder to keep one in. Nothing is lost by that:
@@ -84,7 +97,14 @@ func (r *Run) seal(ctx context.Context) error {
 
 // stampHead asks every authority, and says what their stamps are worth.
 func (r *Run) stampHead(ctx context.Context) ([]evidence.Stamp, error) {
-	asked, err := r.c.Stamp(ctx, r.authorities...)
+	return r.stampWith(ctx, r.authorities)
+}
+
+func (r *Run) stampWith(ctx context.Context, authorities []stamp.Authority) ([]evidence.Stamp, error) {
+	if err := r.fileRevocations(ctx); err != nil {
+		return nil, err
+	}
+	asked, err := r.c.Stamp(ctx, authorities...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +113,7 @@ func (r *Run) stampHead(ctx context.Context) ([]evidence.Stamp, error) {
 		return nil, nil
 	}
 	r.stamped = asked.Entry
-	stamps, err := r.c.Stamps(asked.Entry, r.trust, time.Now())
-	stamps = slices.DeleteFunc(stamps, func(s evidence.Stamp) bool { return !slices.Contains(asked.Tokens, s.File) })
+	stamps, err := r.freshStamps(ctx, asked)
 	for _, s := range stamps {
 		switch {
 		case s.SelfIssued:
@@ -106,6 +125,22 @@ func (r *Run) stampHead(ctx context.Context) ([]evidence.Stamp, error) {
 	return stamps, err
 }
 
+// freshStamps verifies the tokens just received, again if that has led to new revocation data.
+func (r *Run) freshStamps(ctx context.Context, asked evidence.Stamping) ([]evidence.Stamp, error) {
+	held := len(r.revocations.held)
+	stamps, err := r.c.Stamps(asked.Entry, r.trust, time.Now())
+	stamps = slices.DeleteFunc(stamps, func(s evidence.Stamp) bool { return !slices.Contains(asked.Tokens, s.File) })
+	for _, s := range stamps {
+		if err == nil && !s.SelfIssued {
+			err = r.askAfter(ctx, s.Chain)
+		}
+	}
+	if err == nil && len(r.revocations.held) > held {
+		return r.freshStamps(ctx, asked)
+	}
+	return stamps, err
+}
+
 // Stamped is the outcome of [Run.Stamp].
 type Stamped struct {
 	// Entry is the newest entry, and Stamps are those over it.
@@ -113,10 +148,12 @@ type Stamped struct {
 	Stamps []evidence.Stamp
 	// Already is true if nothing was pending, so that nobody was asked.
 	Already bool
+	// Renewal is the entry that [Run.Renew] wrote.
+	Renewal *evidence.Entry
 }
 
 // Stamp completes what is pending. A stamp that is only self-issued counts as pending if another authority is at hand,
-// and with again any stamp does.
+// a revoked one always does, and with again any stamp does.
 func (r *Run) Stamp(ctx context.Context, again bool) (Stamped, error) {
 	c, err := r.open()
 	if err != nil {
@@ -130,12 +167,21 @@ func (r *Run) Stamp(ctx context.Context, again bool) (Stamped, error) {
 	if result.Stamps, err = c.Stamps(len(chain), r.trust, time.Now()); err != nil {
 		return result, err
 	}
-	onlyLocal := !slices.ContainsFunc(r.authorities, func(a stamp.Authority) bool { return a.Name() != Local })
-	if result.Already = !again && slices.ContainsFunc(result.Stamps, func(s evidence.Stamp) bool { return onlyLocal || !s.SelfIssued }); result.Already {
+	stands := func(s evidence.Stamp) bool { return !s.Revoked && (r.onlyLocal() || !s.SelfIssued) }
+	if result.Already = !again && slices.ContainsFunc(result.Stamps, stands); result.Already {
 		return result, nil
 	}
-	if result.Stamps, err = r.stampHead(ctx); err == nil && r.unanswered {
+	r.revocations.always = again
+	if err := r.refreshRevocations(ctx); err != nil {
+		return result, err
+	}
+	return r.stampNow(ctx)
+}
+
+func (r *Run) stampNow(ctx context.Context) (Stamped, error) {
+	stamps, err := r.stampHead(ctx)
+	if err == nil && r.unanswered {
 		err = words.Mark(ErrUnstamped, words.Error("run.unstamped"))
 	}
-	return result, err
+	return Stamped{Entry: r.stamped, Stamps: stamps}, err
 }

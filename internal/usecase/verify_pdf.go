@@ -2,16 +2,12 @@ package usecase
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/befund/befund/evidence"
-	"github.com/befund/befund/evidence/stamp"
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/pades"
 	"github.com/befund/befund/internal/pdf"
@@ -30,52 +26,65 @@ func (r *Run) verifyPDF(ctx context.Context, path string) (*Verification, error)
 	v, name := &Verification{Path: path}, words.Text("path", path)
 	ours := pdf.IsOurs(data)
 	claims, readable := pdf.ReadProperties(data)
+	dir, hasCase := r.caseOf(path, claims)
 	file, err := pades.Read(data)
 	switch {
 	case err != nil && !ours:
 		return nil, words.Error("run.not_verifiable", name)
 	case err != nil:
 		v.fail("pdf", words.New("run.pdf_broken", words.Cause(err)))
-	case len(file.Stamps) > 0:
-		if err := r.checkSeals(v, path, file); err != nil {
+	case len(file.Stamps) > 0, ours && readable && !claims.Stamped && len(file.Signatures) > 0:
+		if err := r.checkSeals(v, file, ours, dir); err != nil {
 			return nil, err
 		}
 	case !ours:
 		return nil, words.Error("run.pdf_foreign", name)
 	case !readable || claims.Stamped:
 		v.fail("pdf", words.New("run.pdf_stamp_lost"))
+	case exists(path + detachedSuffix):
+		if v, err = r.verifyToken(path, path+detachedSuffix); err != nil {
+			return nil, err
+		}
 	}
 	if !readable {
 		return v, nil
 	}
-	dir, ok := r.caseOf(path, claims)
 	switch {
-	case ok:
+	case hasCase:
 		return v, r.checkPlace(ctx, v, dir, claims, data)
-	case len(v.Checks) == 0:
+	case len(v.Stamps) == 0 && !v.damaged:
 		return nil, words.Error("run.pdf_needs_case", name)
 	}
 	v.Warnings = append(v.Warnings, words.New("run.pdf_alone", words.Text("case", claims.CaseID)))
 	return v, nil
 }
 
-func (r *Run) checkSeals(v *Verification, path string, file *pades.File) error {
-	for _, seal := range file.Stamps {
-		for _, fault := range seal.Faults {
-			v.fail("pdf", fault)
-		}
-		result, err := stamp.Verify(seal.Token, seal.Covered(), r.trust, time.Now())
-		if err != nil {
+// checkSeals takes revocation data and trusted lists from the report's case, if dir names one that opens.
+func (r *Run) checkSeals(v *Verification, file *pades.File, ours bool, dir string) error {
+	check := sealCheck{Verification: v, file: file, trust: r.trust, from: file.FirstEnd()}
+	if n := len(file.Stamps); !ours || n > 0 && file.Stamps[0].End() < check.from {
+		check.from = file.Stamps[0].End()
+	}
+	if c, err := evidence.Open(dir, evidence.Options{}); dir != "" && err == nil {
+		defer c.Close()
+		if check.trust, err = c.Trust(r.trust); err != nil {
 			return err
 		}
-		v.weighInSteps(evidence.Stamp{File: evidence.File{Path: path}, Result: result})
 	}
-	if file.Trailing > 0 {
-		v.fail("coverage", words.New("run.pdf_appended", words.Count("count", file.Trailing)))
-	} else if !v.damaged {
-		v.pass("coverage", words.New("run.pdf_covered"))
+	return check.run()
+}
+
+// extends reports whether data is the filed report, followed by nothing but seals and validation data.
+func extends(data []byte, filed evidence.File) bool {
+	if filed.Bytes <= 0 || filed.Bytes > int64(len(data)) || keptSum(data[:filed.Bytes]) != filed.SHA256 {
+		return false
 	}
-	return nil
+	file, err := pades.Read(data)
+	if err != nil {
+		return false
+	}
+	_, fault := file.Since(filed.Bytes)
+	return fault.IsZero()
 }
 
 // caseOf finds a report's case: the one that it lies in, or the run's.
@@ -101,7 +110,6 @@ func (r *Run) checkPlace(ctx context.Context, v *Verification, dir string, claim
 			v.fail(c.Name, c.Detail)
 		}
 	}
-	sum := sha256.Sum256(data)
 	entry, _ := found.Chain.Find(claims.ReportID)
 	filed := entry.FilesOf(evidence.RoleReport)
 	where, id := words.Text("dir", dir), words.Text("report", claims.ReportID)
@@ -110,8 +118,11 @@ func (r *Run) checkPlace(ctx context.Context, v *Verification, dir string, claim
 		v.fail("case", words.New("run.head_absent", where, words.Text("head", claims.ChainHead)))
 	case len(filed) == 0:
 		v.fail("case", words.New("run.report_unlisted", where, id))
-	case filed[0].SHA256 != hex.EncodeToString(sum[:]):
+	case !extends(data, filed[0]):
 		v.fail("case", words.New("run.report_differs", where, id))
+	case v.damaged && filed[0].Bytes < int64(len(data)):
+	case filed[0].Bytes < int64(len(data)):
+		v.pass("case", words.New("trust.pdf_listed_extended", where, id, words.Count("entry", entry.Number), words.Count("count", filed[0].Bytes)))
 	case found.Intact():
 		v.pass("case", words.New("run.report_listed", where, id, words.Count("entry", entry.Number)))
 	}

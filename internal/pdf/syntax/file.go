@@ -18,6 +18,8 @@ type File struct {
 	xrefStream bool // whether that is a stream
 	entries    map[int]entry
 	offsets    []int // of the plain objects of every revision, ascending
+	sections   []int // where each cross-reference section starts
+	repeated   bool  // whether an object is listed more than once
 	packs      map[int]pack
 	unpacked   int // bytes, against maxUnpacked
 }
@@ -26,6 +28,7 @@ type File struct {
 type entry struct {
 	offset int // in the file
 	pack   int // the object stream that holds it instead
+	extra  int // its generation, or its place in that stream
 }
 
 // maxEnds is how many of a file's last "startxref" lines are tried, since anything may have been appended to it.

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,8 @@ type parser struct {
 	data   []byte
 	at     int
 	values int
+	// A strict parser sets suspect where programs are known to read the same bytes differently.
+	strict, suspect bool
 }
 
 func damaged(offset int) error { return words.Error("pdf.damaged", words.Count("offset", offset)) }
@@ -35,11 +38,23 @@ func (p *parser) skipSpace() {
 		case c == '\n' || c == '\r':
 			comment = false
 		case c == '%':
+			if !comment && p.strict {
+				p.suspect = p.suspect || hidesSyntax(p.data[p.at:])
+			}
 			comment = true
 		case !comment && !IsSpace(c):
 			return
 		}
 	}
+}
+
+// hidesSyntax reports whether the comment at the start of data is more than a program's short remark.
+func hidesSyntax(data []byte) bool {
+	const maxRemark = 200
+	end := bytes.IndexAny(data[:min(len(data), maxRemark)], "\r\n")
+	return end < 0 || slices.ContainsFunc([]string{"obj", "xref", "trailer", "%%EOF"}, func(word string) bool {
+		return bytes.Contains(data[:end], []byte(word))
+	})
 }
 
 func (p *parser) regular() []byte {
@@ -100,6 +115,9 @@ func (p *parser) dict(depth int) (Object, error) {
 		value, err := p.object(depth + 1)
 		if err != nil {
 			return nil, err
+		}
+		if _, twice := d[key]; twice && p.strict {
+			p.suspect = true
 		}
 		d[key] = value
 	}
@@ -185,9 +203,11 @@ func (p *parser) scalar() (Object, error) {
 func (p *parser) indirect() (number int, o Object, err error) {
 	start := p.at
 	number, ok := p.count()
-	if _, hasGeneration := p.count(); !ok || !hasGeneration || !p.take("obj") {
+	generation, hasGeneration := p.count()
+	if !ok || !hasGeneration || !p.take("obj") {
 		return 0, nil, damaged(start)
 	}
+	p.suspect = p.suspect || p.strict && generation != 0
 	if o, err = p.object(0); err != nil {
 		return 0, nil, err
 	}

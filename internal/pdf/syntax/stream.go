@@ -97,8 +97,9 @@ func predict(filter byte, left, up, corner int) int {
 
 // pack is an unpacked object stream.
 type pack struct {
-	data   []byte
-	starts map[int]int
+	data    []byte
+	starts  map[int]int
+	members []int
 }
 
 func (f *File) packed(packNumber, number int) Object {
@@ -122,14 +123,14 @@ func (f *File) unpack(number int) pack {
 	if err != nil {
 		return pack{}
 	}
-	pk, p, first := pack{data, map[int]int{}}, parser{data: data}, small(s.Dict["First"])
+	pk, p, first := pack{data: data, starts: map[int]int{}}, parser{data: data}, small(s.Dict["First"])
 	for range min(small(s.Dict["N"]), maxEntries) {
 		member, hasNumber := p.count()
 		offset, hasOffset := p.count()
 		if !hasNumber || !hasOffset || offset >= len(data)-first {
 			break
 		}
-		pk.starts[member] = first + offset
+		pk.starts[member], pk.members = first+offset, append(pk.members, member)
 	}
 	return pk
 }

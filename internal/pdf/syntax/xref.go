@@ -21,7 +21,7 @@ func (f *File) readSections() error {
 		if queue[0] >= len(f.Data) {
 			return damaged(len(f.Data))
 		}
-		seen[queue[0]] = true
+		seen[queue[0]], f.sections = true, append(f.sections, queue[0])
 		p := parser{data: f.Data, at: queue[0]}
 		trailer, err := f.readSection(&p)
 		if err != nil {
@@ -82,13 +82,13 @@ func (f *File) readTable(p *parser) (Dict, error) {
 		}
 		for i := range n {
 			offset, hasOffset := p.count()
-			_, hasGeneration := p.count()
+			generation, hasGeneration := p.count()
 			switch kind := p.word(); {
 			case !hasOffset || !hasGeneration || kind != "n" && kind != "f":
 				return nil, damaged(p.at)
 			case kind == "f":
 				free = append(free, first+i)
-			case !f.note(first+i, entry{offset: offset}):
+			case !f.note(first+i, entry{offset: offset, extra: generation}):
 				return nil, words.Error("pdf.too_complex")
 			}
 		}
@@ -133,9 +133,9 @@ func (f *File) readStream(s Stream, start int) error {
 			var e entry
 			switch kind, place := bigEndian(data[:kindEnd]), bigEndian(data[kindEnd:placeEnd]); {
 			case kindEnd == 0 || kind == 1:
-				e.offset = place
+				e.offset, e.extra = place, bigEndian(data[placeEnd:size])
 			case kind == 2:
-				e.pack = place
+				e.pack, e.extra = place, bigEndian(data[placeEnd:size])
 			}
 			if !f.note(small(index[0])+i, e) {
 				return words.Error("pdf.too_complex")
@@ -162,6 +162,8 @@ func (f *File) note(number int, e entry) bool {
 	if _, ok := f.entries[number]; !ok {
 		f.entries[number] = e
 		f.Size = max(f.Size, number+1)
+	} else {
+		f.repeated = true
 	}
 	if e.offset > 0 {
 		f.offsets = append(f.offsets, e.offset)
