@@ -3,7 +3,6 @@ package pick
 import (
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/weburl"
@@ -32,28 +31,65 @@ func (want Want) passedOver(captures []evidence.Capture, chosen evidence.Capture
 	if chosen.Method != http.MethodGet {
 		notes = append(notes, words.New("pick.not_get", words.Text("method", chosen.Method)))
 	}
-	rival := func(c evidence.Capture) bool {
-		return c.ID != chosen.ID && c.Method == http.MethodGet && !IsRedirect(c) && want.likeness(c) <= weburl.Variant
+	if closer, ok := want.closer(captures, chosen); ok && closer.Held {
+		notes = append(notes, naming("pick.closer_variant", closer))
+	} else if ok {
+		notes = append(notes, naming("pick.closer_listed", closer))
 	}
-	closer, ok := best(captures, rival, func(c evidence.Capture) []int64 {
+	return append(notes, want.otherVersions(captures, chosen)...)
+}
+
+// atTarget is [Want.passedOver] for the page at the end of redirects, which is chosen by the time of the first of them.
+func (want Want) atTarget(captures []evidence.Capture, target evidence.Capture) []words.Message {
+	var notes []words.Message
+	if !want.fromSource(target) {
+		notes = append(notes, words.New("pick.target_elsewhere", words.Text("asked", want.Source), words.Text("url", target.URL), words.Text("source", target.Source)))
+	}
+	// Another spelling of the address asked about has been weighed with that address.
+	weighed := want.likeness(target) <= weburl.Variant
+	want.URL, want.AnyScheme = target.URL, false
+	if closer, ok := want.closer(captures, target); ok && !weighed {
+		notes = append(notes, naming("pick.closer_target", closer))
+	}
+	return append(notes, want.otherVersions(captures, target)...)
+}
+
+func naming(id string, c evidence.Capture) words.Message {
+	return words.New(id, words.Text("capture", c.ID), words.Text("url", c.URL), words.Time("captured", c.Captured), words.Text("source", c.Source))
+}
+
+// rivals reports whether c could stand in the place of chosen. A request for a login that was then given could not.
+func (want Want) rivals(c, chosen evidence.Capture) bool {
+	challenge := c.Status == http.StatusUnauthorized && c.Load != "" && c.Load == chosen.Load
+	return c.ID != chosen.ID && c.Method == http.MethodGet && !IsRedirect(c) && !challenge && want.likeness(c) <= weburl.Variant
+}
+
+// closer returns the capture that fits the time asked about better than the chosen one, if there is one.
+func (want Want) closer(captures []evidence.Capture, chosen evidence.Capture) (evidence.Capture, bool) {
+	closer, ok := best(captures, func(c evidence.Capture) bool { return want.rivals(c, chosen) }, func(c evidence.Capture) []int64 {
 		return []int64{int64(want.offset(c).Abs()), -c.Captured.UnixMicro()}
 	})
-	if ok && want.fitsBetter(closer, chosen) {
-		id := "pick.closer_variant"
-		if !closer.Held {
-			id = "pick.closer_listed"
+	return closer, ok && want.fitsBetter(closer, chosen)
+}
+
+// otherVersions names the captures with other bytes that answer the question as well as the chosen one.
+func (want Want) otherVersions(captures []evidence.Capture, chosen evidence.Capture) []words.Message {
+	if chosen.SHA256 == "" || IsRedirect(chosen) {
+		return nil
+	}
+	var notes []words.Message
+	inPeriod := 0
+	for _, c := range captures {
+		switch {
+		case !want.rivals(c, chosen) || c.SHA256 == "" || c.SHA256 == chosen.SHA256:
+		case c.Captured.Equal(chosen.Captured) && notes == nil:
+			notes = append(notes, naming("pick.same_time", c))
+		case !want.At.IsZero() && want.inPeriod(chosen) && want.inPeriod(c):
+			inPeriod++
 		}
-		notes = append(notes, words.New(id, words.Text("capture", closer.ID), words.Text("url", closer.URL),
-			words.Time("captured", closer.Captured), words.Text("source", closer.Source)))
 	}
-	if want.At.IsZero() || !want.inPeriod(chosen) || chosen.SHA256 == "" || IsRedirect(chosen) {
-		return notes
-	}
-	others := slices.DeleteFunc(slices.Clone(captures), func(c evidence.Capture) bool {
-		return !rival(c) || !want.inPeriod(c) || c.SHA256 == "" || c.SHA256 == chosen.SHA256
-	})
-	if len(others) > 0 {
-		notes = append(notes, words.New("pick.other_versions", words.Count("count", len(others)), words.Text("period", want.At.String())))
+	if inPeriod > 0 {
+		notes = append(notes, words.New("pick.other_versions", words.Count("count", inPeriod), words.Text("period", want.At.String())))
 	}
 	return notes
 }

@@ -100,6 +100,39 @@ func TestRedirectsThatLeadNowhereAreNamed(t *testing.T) {
 	}
 }
 
+func TestWhatElseCouldHaveAnsweredIsNamed(t *testing.T) {
+	var c memcase.Case
+	const march = "2019-03-14T09:30:00Z"
+	c.Add("http://a.example/", march, 302, "", "Location: /home")
+	own := c.Add("http://a.example/home", "2019-03-14T09:30:05Z", 200, "price 10")
+	c.Add("http://a.example/home", "2019-11-14T09:30:00Z", 200, "price 99")
+	c.Add("http://a.example/home", march, 200, "price 5").Source = "opponent"
+	c.Add("http://a.example/half", march, 302, "", "Location: /rest")
+	foreign := c.Add("http://a.example/rest", march, 200, "only theirs")
+	foreign.Source = "opponent"
+	c.Add("http://a.example/twin", march, 200, "one")
+	twin := c.Add("http://a.example/twin", march, 200, "two")
+	c.Add("http://a.example/login", march, 401, "who are you?").Load = "L"
+	admitted := c.Add("http://a.example/login", "2019-03-14T09:30:01Z", 200, "welcome")
+	admitted.Load = "L"
+	for _, tc := range []struct {
+		path, at, id string
+		notes        []string
+	}{
+		{"", "2019-03", own.ID, nil},
+		{"", "2019", own.ID, []string{"pick.closer_target", "pick.other_versions"}},
+		{"", "", own.ID, []string{"pick.closer_target"}},
+		{"half", "", foreign.ID, []string{"pick.target_elsewhere"}},
+		{"twin", "", twin.ID, []string{"pick.same_time"}},
+		{"login", "2019", admitted.ID, nil},
+	} {
+		got, err := pick.Root(t.Context(), &c, pick.Want{URL: "http://a.example/" + tc.path, At: at(t, tc.at), Source: "memory"})
+		if err != nil || got.Root.ID != tc.id || !slices.Equal(noteIDs(got), tc.notes) {
+			t.Errorf("/%s at %q: got %s, %v, %v", tc.path, tc.at, got.Root.ID, noteIDs(got), err)
+		}
+	}
+}
+
 func TestElement(t *testing.T) {
 	var c memcase.Case
 	root := c.Add("http://a.example/", "2020-06-01T12:00:00Z", 200, "")

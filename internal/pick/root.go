@@ -75,7 +75,7 @@ func Root(ctx context.Context, r evidence.Reader, want Want) (Choice, error) {
 	choice.place(want, captures)
 	if basis != Named {
 		choice.Notes = want.passedOver(captures, first)
-		if err := choice.follow(ctx, r); err != nil {
+		if err := choice.follow(ctx, r, want); err != nil {
 			return Choice{}, err
 		}
 	}
@@ -97,7 +97,7 @@ func (want Want) Candidates(ctx context.Context, r evidence.Reader) ([]evidence.
 	var sources []string
 	captures = slices.DeleteFunc(slices.Clone(captures), func(c evidence.Capture) bool {
 		sources = append(sources, c.Source)
-		return want.Source != "" && want.Source != c.Source && want.Source != c.Acquisition
+		return !want.fromSource(c)
 	})
 	if len(captures) == 0 {
 		slices.Sort(sources)
@@ -190,9 +190,35 @@ func (c *Choice) place(want Want, captures []evidence.Capture) {
 	}
 }
 
-func (c *Choice) follow(ctx context.Context, r evidence.Reader) error {
+func (want Want) fromSource(c evidence.Capture) bool {
+	return want.Source == "" || want.Source == c.Source || want.Source == c.Acquisition
+}
+
+// ofSource is a reader with only the captures of the source asked for.
+type ofSource struct {
+	evidence.Reader
+	want Want
+}
+
+// Captures implements [evidence.Reader].
+func (s ofSource) Captures(ctx context.Context, url string) ([]evidence.Capture, error) {
+	captures, err := s.Reader.Captures(ctx, url)
+	return slices.DeleteFunc(slices.Clone(captures), func(c evidence.Capture) bool { return !s.want.fromSource(c) }), err
+}
+
+// route follows the redirects of first. It leaves the source asked for only if that lacks their end.
+func (want Want) route(ctx context.Context, r evidence.Reader, first evidence.Capture) (Route, error) {
+	req := Request{URL: first.URL, Method: first.Method, BodySHA256: first.RequestSHA256}
+	route, err := follow(ctx, ofSource{r, want}, first, req, first)
+	if err != nil || want.Source == "" || route.Loop || route.Capture != nil && route.Capture.Held {
+		return route, err
+	}
+	return follow(ctx, r, first, req, first)
+}
+
+func (c *Choice) follow(ctx context.Context, r evidence.Reader, want Want) error {
 	first := c.Root
-	route, err := follow(ctx, r, first, Request{URL: first.URL, Method: first.Method, BodySHA256: first.RequestSHA256}, first)
+	route, err := want.route(ctx, r, first)
 	if err != nil || len(route.Redirects) == 0 {
 		return err
 	}
@@ -214,5 +240,7 @@ func (c *Choice) follow(ctx context.Context, r evidence.Reader) error {
 	if likeness := weburl.Compare(route.URL, c.Root.URL); likeness != weburl.Exact {
 		c.Notes = append(c.Notes, otherSpelling(route.URL, c.Root, likeness))
 	}
-	return nil
+	captures, err := ofSource{r, want}.Captures(ctx, route.URL)
+	c.Notes = append(c.Notes, want.atTarget(captures, c.Root)...)
+	return err
 }
