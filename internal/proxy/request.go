@@ -5,11 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,10 +54,20 @@ func (r *Request) IsPreflight() bool {
 }
 
 // NewRequest returns a GET request of befund's own, for a URL in the browser's spelling. Each field is "Name: value".
-func NewRequest(url string, fields ...string) (*Request, error) {
-	_, rest, _ := strings.Cut(url, "://")
+// A user name and password in the URL become an Authorization field, as in a browser.
+func NewRequest(address string, fields ...string) (*Request, error) {
+	scheme, rest, _ := strings.Cut(address, "://")
 	authority, _, _ := strings.Cut(rest, "/")
-	lines := append([]string{"GET " + url + " HTTP/1.1", "Host: " + authority, "Connection: keep-alive"}, fields...)
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		user, password, _ := strings.Cut(authority[:at], ":")
+		login, err := url.PathUnescape(user + ":" + password)
+		if err != nil {
+			login = user + ":" + password
+		}
+		fields = append(slices.Clip(fields), "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(login)))
+		address, authority = scheme+"://"+rest[at+1:], authority[at+1:]
+	}
+	lines := append([]string{"GET " + address + " HTTP/1.1", "Host: " + authority, "Connection: keep-alive"}, fields...)
 	if strings.ContainsAny(strings.Join(lines, ""), "\r\n") {
 		return nil, errMalformed
 	}
@@ -92,8 +105,8 @@ func readRequest(in *bufio.Reader, origin string) (*Request, error) {
 }
 
 // locate fills in where the request goes, and returns its path and query.
-func (r *Request) locate(url string) (string, error) {
-	scheme, rest, _ := strings.Cut(url, "://")
+func (r *Request) locate(address string) (string, error) {
+	scheme, rest, _ := strings.Cut(address, "://")
 	authority, path, _ := strings.Cut(rest, "/")
 	port := map[string]string{"http": "80", "https": "443"}[scheme]
 	if port == "" || authority == "" {

@@ -33,6 +33,16 @@ func TestOwnRequestRefusesLineBreaks(t *testing.T) {
 	}
 }
 
+func TestOwnRequestKeepsALoginOutOfItsHost(t *testing.T) {
+	r, err := NewRequest("http://Aladdin:open%20sesame@a.test:8080/@b")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.URL != "http://a.test:8080/@b" || r.Host != "a.test:8080" || r.Header.Get("Authorization") != "Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==" {
+		t.Errorf("got %s at %s with %q", r.URL, r.Host, r.Head)
+	}
+}
+
 func TestSpoolSpillsToAFile(t *testing.T) {
 	var s Spool
 	defer s.Close()
