@@ -22,7 +22,7 @@ linters:
             - { pkg: net$, desc: finding code knows no network }
             - { pkg: os$, desc: finding code reads through evidence.Reader }
             - { pkg: github.com/befund/befund/report, desc: finding code knows no PDF }
-            - { pkg: github.com/befund/befund/internal/pdf, desc: finding code knows no PDF }
+            - { pkg: github.com/befund/befund/internal/pdf$, desc: finding code sets no PDF }
             - { pkg: github.com/befund/befund/internal/browser, desc: renderings are inputs }
             - { pkg: github.com/befund/befund/internal/usecase, desc: use cases call finding code }
         report:

@@ -11,9 +11,10 @@ import (
 // maxAnnexSources keeps the annex of a much crawled page to a few sheets.
 const maxAnnexSources = 200
 
-// annexes adds each view as a section.
+// annexes adds each view on pages of its own.
 func (w *writer) annexes(annexes []finding.Annex) {
 	for _, a := range annexes {
+		w.doc.Add(document.PageBreak{})
 		w.section(w.say("views.title." + string(a.Kind)))
 		w.paragraph(w.say("views.annex.covers", words.Part("subject", a.Listing.Subject())))
 		w.bullets(a.Listing.Basis)

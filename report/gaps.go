@@ -14,6 +14,9 @@ const maxFaults = 20
 func (w *writer) gaps() {
 	w.section(w.say("report.gaps"))
 	all := w.cautions()
+	if d := w.Findings.Dating; d != nil {
+		all = append(all, d.Gaps...)
+	}
 	for _, p := range w.Findings.Pages() {
 		gaps := slices.Clone(p.Gaps)
 		if n := p.Coherence.Counts[coherence.Missing]; n > 0 {

@@ -49,6 +49,7 @@ func (w *writer) contents(depth int) {
 
 // findings adds the sections on one question.
 func (w *writer) findings() {
+	w.datingSection(w.Findings.Dating)
 	for _, section := range []func(){w.capture, w.archives, w.screenshots, w.text, w.elements, w.comparison, w.gaps} {
 		section()
 	}
@@ -202,4 +203,8 @@ func (w *writer) glossary() {
 }
 
 // views adds the archive views that the questions ask for.
-func (w *writer) views() {}
+func (w *writer) views() {
+	for _, e := range w.exhibits {
+		w.annexes(e.Findings.Annexes)
+	}
+}

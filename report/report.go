@@ -43,6 +43,8 @@ type Report struct {
 	Stamps []evidence.Stamp `json:"stamps"`
 	// Stamped is true if the PDF is to carry a document timestamp.
 	Stamped bool `json:"stamped"`
+	// Detached is true if its timestamp is a file of its own instead.
+	Detached bool `json:"detached,omitempty"`
 }
 
 // Exhibit is one question with its findings.

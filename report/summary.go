@@ -72,6 +72,8 @@ func (w *writer) question() string {
 	q := w.Question
 	var text string
 	switch {
+	case q.Dating != nil:
+		text = q.Dating.Message().In(w.lang)
 	case q.Live:
 		text = w.say("report.ask_live")
 	case q.Capture != "":
@@ -89,7 +91,7 @@ func (w *writer) question() string {
 
 // answer has a paragraph each on the capture, its elements, the comparison and the stamp.
 func (w *writer) answer() []string {
-	paragraphs := []string{w.whatIsHeld(w.page), w.join(w.page.Verdict())}
+	paragraphs := append(w.datingAnswer(w.Findings.Dating), w.whatIsHeld(w.page), w.join(w.page.Verdict()))
 	switch f := w.Findings; {
 	case f.Comparison != nil:
 		paragraphs = append(paragraphs, finding.Changed(f.Comparison).In(w.lang))
@@ -167,6 +169,9 @@ func (w *writer) whatIsAttested() string {
 // cautions are those of both versions, and of their comparison.
 func (w *writer) cautions() []words.Message {
 	cautions := append(w.clockCautions(), w.page.Cautions...)
+	if d := w.Findings.Dating; d != nil {
+		cautions = append(append([]words.Message{}, d.Cautions...), cautions...)
+	}
 	for _, p := range w.Findings.Pages()[1:] {
 		for _, c := range p.Cautions {
 			cautions = append(cautions, words.New("report.of_other", words.Part("note", c)))

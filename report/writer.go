@@ -131,6 +131,12 @@ func (w *writer) relied() []evidence.Entry {
 			ids[c.Acquisition], ids[c.OriginalAcquisition] = true, true
 		}
 	}
+	if d := w.Findings.Dating; d != nil {
+		use(d.Relied()...)
+		for _, q := range d.Queries {
+			ids[q.Acquisition] = true
+		}
+	}
 	for _, p := range w.Findings.Pages() {
 		use(p.Root)
 		use(p.Redirects...)

@@ -198,6 +198,9 @@ func LastWords(ctx context.Context, r archiveReader, url string) ([]evidence.Que
 // Archived returns the archived captures that the findings rest on, each once.
 func (f *Findings) Archived() []evidence.Capture {
 	var all []evidence.Capture
+	if f.Dating != nil {
+		all = f.Dating.Relied()
+	}
 	for _, p := range f.Pages() {
 		if p.Archives != nil {
 			all = append(all, p.Archives.Relied...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/befund/befund/diff"
 	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/dating"
 	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/words"
 )
@@ -18,9 +19,13 @@ type Question struct {
 	Live bool `json:"live,omitempty"`
 	// Compare is the other version, if one is asked about.
 	Compare *pick.Want `json:"compare,omitempty"`
+	// Dating is set if a passage or a file is to be dated.
+	Dating *dating.Question `json:"dating,omitempty"`
 	// Text is a passage, and Element the URL of a file, of which it is asked whether doubts about the page affect it.
 	Text    string `json:"text,omitempty"`
 	Element string `json:"element,omitempty"`
+	// Annexes are the archive views to add.
+	Annexes []AnnexKind `json:"annexes,omitempty"`
 }
 
 // Findings answer a [Question].
@@ -31,18 +36,34 @@ type Findings struct {
 	Comparison *diff.Result `json:"comparison,omitempty"`
 	// NotCompared says why there is no Comparison although one was asked for.
 	NotCompared words.Message `json:"not_compared,omitzero"`
+	// Dating is set if the question dates. Page is then the capture that it exhibits, unless the question names one.
+	Dating  *dating.Finding `json:"dating,omitempty"`
+	Annexes []Annex         `json:"annexes,omitempty"`
 }
 
 // Answer computes the findings.
 func Answer(ctx context.Context, r evidence.Reader, renderings Renderings, q Question) (*Findings, error) {
+	f, asked := &Findings{}, q.Want
+	if q.Dating != nil {
+		var err error
+		if f.Dating, err = dating.Find(ctx, r, *q.Dating); err != nil {
+			return nil, err
+		}
+		q.Want = f.Dating.Want(asked)
+	}
 	page, err := About(ctx, r, renderings, q.Want)
+	if f.Page = page; err == nil && q.Capture != asked.Capture {
+		page.Basis = dating.Basis
+	}
 	if err == nil {
 		err = page.examine(ctx, r, renderings, q)
 	}
-	if err != nil || q.Compare == nil {
-		return &Findings{Page: page}, err
+	if l, ok := r.(Lister); ok && err == nil {
+		f.Annexes, err = Annexes(ctx, l, asked, q.Annexes)
 	}
-	f := &Findings{Page: page}
+	if err != nil || q.Compare == nil {
+		return f, err
+	}
 	if f.Other, err = About(ctx, r, renderings, *q.Compare); err != nil {
 		return nil, err
 	}

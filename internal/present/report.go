@@ -29,7 +29,8 @@ func (p *Printer) Issued(dir string, r *usecase.Issued) error {
 		Comparison *diffJSON   `json:"comparison,omitempty"`
 		Stamps     []stampJSON `json:"stamps"`
 		Warnings   []string    `json:"warnings"`
-	}{r.ID, r.Path, r.SHA256, dir, r.Entry, r.Head, r.Stamped, r.Answer, p.about(r.Findings.Page), nil, p.stamps(r.Stamps), p.lang.All(r.Cautions)}
+		Dating     *dateJSON   `json:"dating,omitempty"`
+	}{r.ID, r.Path, r.SHA256, dir, r.Entry, r.Head, r.Stamped, r.Answer, p.about(r.Findings.Page), nil, p.stamps(r.Stamps), p.lang.All(r.Cautions), p.dated(r.Findings.Dating)}
 	if d := r.Findings.Comparison; d != nil {
 		out.Comparison = p.diff(d, d.Notes)
 	}

@@ -21,6 +21,10 @@ type Ask struct {
 	// Capture and Source narrow the choice of the capture.
 	Capture, Source string
 	Sources         Sources
+	// Matter, Element and Annexes are for a report: what to date or look for, and which views to add.
+	Matter  Matter
+	Element string
+	Annexes []string
 
 	// page is true if the answer needs a page's content, and not only a listing.
 	page bool

@@ -25,8 +25,8 @@ func (r *Run) checkOutput(out string, inputs []string) error {
 			return usage(words.Error("run.output_is_input", path))
 		}
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	for dir, _ = filepath.Abs(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if sameFile(dir, r.settings.Case) {
@@ -34,6 +34,11 @@ func (r *Run) checkOutput(out string, inputs []string) error {
 		}
 	}
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func sameFile(a, b string) bool {
