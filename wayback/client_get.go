@@ -117,7 +117,7 @@ func (g *retrieval) judge(r *reply) {
 func (g *retrieval) nearestRow(ctx context.Context, scope evidence.Scope) (*archive.Row, error) {
 	var best *archive.Row
 	listed, err := g.list(ctx, scope, "", func(row archive.Row) {
-		if row.Precision == "" && !(row.Revisit && g.dialect == archive.CommonCrawl) &&
+		if row.Precision == "" && (!row.Revisit || g.dialect != archive.CommonCrawl) &&
 			(best == nil || row.Time.Sub(g.At).Abs() < best.Time.Sub(g.At).Abs()) {
 			best = &row
 		}

@@ -194,7 +194,7 @@ func (f *Fetcher) askedFor(ctx context.Context, a wayback.Client, c evidence.Cap
 		return q.Kind == evidence.QueryPlayback && q.At.Equal(c.Captured) && weburl.Compare(q.URL, c.URL) == weburl.Exact
 	})
 	// A fresh capture can be listed before it plays.
-	return q, ok && !(f.Refresh && q.Acquisition != ""), err
+	return q, ok && (!f.Refresh || q.Acquisition == ""), err
 }
 
 // getListed returns the job that fetches a listed capture, or nil if there is nothing to do.
