@@ -75,7 +75,7 @@ func (w *writer) weights() {
 	w.subsection(w.say("affected.weight.title"))
 	w.paragraph(w.join(sentences))
 	table := document.Table{Columns: []document.Column{
-		{Head: w.say("report.number"), Align: document.Right}, {Head: w.say("report.element"), Width: 1}, {Head: w.say("report.state")},
+		{Head: w.say("report.number"), Align: document.Right}, {Head: w.say("affected.weight.element"), Width: 1}, {Head: w.say("report.state")},
 		{Head: w.say("affected.weight.of_page"), Align: document.Right}, {Head: w.say("affected.weight.of_screen"), Align: document.Right},
 		{Head: w.say("affected.weight.where")},
 	}}

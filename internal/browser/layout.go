@@ -204,14 +204,17 @@ func (w *surveyor) element(node int, s surroundings, l laid, laidOut bool) {
 	if frame == nil {
 		return
 	}
-	inset := image.Pt(int(l.number("border-left-width", 0)+l.number("padding-left", 0)), int(l.number("border-top-width", 0)+l.number("padding-top", 0)))
-	offset := l.bounds.Min.Add(inset).Sub(image.Pt(int(frame.ScrollOffsetX), int(frame.ScrollOffsetY)))
+	edge := func(side string) int { return int(l.number("border-"+side+"-width", 0) + l.number("padding-"+side, 0)) }
+	// The far edges are taken to be as wide as the near ones, which spares four styles for every box of the page.
+	inset := image.Pt(edge("left"), edge("top"))
+	window := image.Rectangle{l.bounds.Min.Add(inset), l.bounds.Max.Sub(inset)}
+	offset := window.Min.Sub(image.Pt(int(frame.ScrollOffsetX), int(frame.ScrollOffsetY)))
 	at := placement{
-		offset: w.at.offset.Add(offset), window: l.bounds.Size(), conceal: conceal, url: w.at.url,
-		shown: l.bounds.Intersect(s.flow.shown).Sub(offset), reach: image.Rect(0, 0, far, far),
+		offset: w.at.offset.Add(offset), window: window.Size(), conceal: conceal, url: w.at.url,
+		shown: window.Intersect(s.flow.shown).Sub(offset), reach: image.Rect(0, 0, far, far),
 	}
 	if strings.EqualFold(w.tree.attribute(w.d, node, "scrolling"), "no") {
-		at.reach = l.bounds.Sub(offset)
+		at.reach = window.Sub(offset)
 	}
 	w.tree.survey(w.out, frame, at)
 }

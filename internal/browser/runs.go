@@ -44,7 +44,7 @@ func (out *layoutWriter) write(text, whiteSpace string, run visit.Run) {
 	}
 	lead := out.hidden
 	if last := len(out.Runs) - 1; seen {
-		if lead = out.shown; last >= 0 && out.Runs[last].Conceal != "" {
+		if lead = out.shown; out.hidden > lead && last >= 0 && out.Runs[last].Conceal != "" {
 			out.Runs[last].Text += gapText[out.hidden]
 		}
 		out.shown = noGap

@@ -236,6 +236,8 @@ func (w *surveyor) concealText(s surroundings, l laid, bounds image.Rectangle) v
 		return visit.Tiny
 	case plain && alpha(colour)*s.opacity < faint:
 		return visit.Transparent
+	case !bounds.Overlaps(s.flow.shown):
+		return "" // what lies under or over it is known only once it has been scrolled to
 	case plain && colour == s.ground && !w.onOtherGround(bounds, s):
 		return visit.SameColour
 	}

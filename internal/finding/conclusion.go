@@ -84,7 +84,7 @@ func (p *Page) bound(a *Affected) (Outcome, words.Message) {
 		return IsAffected, clause("best_shows")
 	case best != nil && seen && best.Presence != origin.Shown && best.Presence != origin.Written:
 		return IsAffected, clause("best_lacks")
-	case best != nil && best.Presence == a.Presence && best.Sound && (doubted || a.turns()):
+	case best != nil && best.Presence == a.Presence && best.Sound && (doubted || a.turns() && !usesDoubtfulCode(p.Best.page)):
 		return Undecided, clause("best_agrees")
 	case doubted && worst.Possible && !a.turns():
 		return Undecided, clause("not_belonged")
@@ -101,6 +101,10 @@ func (p *Page) bound(a *Affected) (Outcome, words.Message) {
 		return Unaffected, words.New("affected.bound.unknown_code", words.Count("count", n))
 	}
 	return Unaffected, words.Message{}
+}
+
+func usesDoubtfulCode(page *coherence.Page) bool {
+	return slices.ContainsFunc(page.Elements, func(e coherence.Element) bool { return e.Asked && e.InDoubt() && pervasive(e) })
 }
 
 // unsettledCode counts the stylesheets, scripts and data of which the state at the root's time is not known.

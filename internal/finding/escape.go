@@ -129,7 +129,7 @@ func (p *Page) Flags() (sentences []words.Message) {
 
 // Remarks returns what the page's other findings add to the verdict on one element.
 func (p *Page) Remarks(number int) (remarks []words.Message) {
-	if w := p.Weights.Of(number); w != nil && p.Coherence.Elements[number-1].State != coherence.Coherent {
+	if w, e := p.Weights.Of(number), p.Coherence.Elements[number-1]; w != nil && (e.State == coherence.Missing || e.InDoubt()) {
 		remarks = append(remarks, w.Sentence())
 	}
 	if e := p.Escape(number); e != nil {

@@ -3,6 +3,7 @@ package origin
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/befund/befund/coherence"
 	"github.com/befund/befund/internal/passage"
@@ -127,7 +128,7 @@ func (s *search) inFiles(presence Presence, textOf func(holder) (string, bool)) 
 			continue
 		}
 		if matches := s.passage.Find(text); len(matches) > 0 {
-			trace := &Trace{Presence: presence, Excerpt: new(matches[0].Excerpt(text, excerptReach)), Sources: []Source{s.scene.source(h.number, h.way)}}
+			trace := &Trace{Presence: presence, Excerpt: excerpt(matches[0], text), Sources: []Source{s.scene.source(h.number, h.way)}}
 			traces = append(traces, trace)
 		}
 	}
@@ -140,7 +141,7 @@ func (s *search) inRuns(view visit.View, runs []visit.Run) *Trace {
 	matches := s.passage.Find(text)
 	var traces []*Trace
 	for _, m := range matches[:min(len(matches), maxTraced)] {
-		trace := &Trace{Presence: Shown, Stage: view.Stage, Excerpt: new(m.Excerpt(text, excerptReach)), Sources: []Source{}}
+		trace := &Trace{Presence: Shown, Stage: view.Stage, Excerpt: excerpt(m, text), Sources: []Source{}}
 		parts := cut(runs, m)
 		for _, r := range parts {
 			trace.Box.Rectangle = trace.Box.Union(r.Box.Rectangle)
@@ -154,6 +155,12 @@ func (s *search) inRuns(view visit.View, runs []visit.Run) *Trace {
 		traces = append(traces, trace)
 	}
 	return s.best(traces, len(matches))
+}
+
+func excerpt(m passage.Match, text string) *passage.Excerpt {
+	e := m.Excerpt(text, excerptReach)
+	e.Before, e.After = strings.TrimLeft(e.Before, " "), strings.TrimRight(e.After, " ")
+	return &e
 }
 
 // documentOf returns the number of the frame that a run stands in: 0 for the root, and -1 for one that is no element.
