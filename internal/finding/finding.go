@@ -72,7 +72,7 @@ func Answer(ctx context.Context, r evidence.Reader, renderings Renderings, q Que
 		f.NotCompared = sameCapture(earlier.Root)
 		return f, nil
 	}
-	f.Comparison, err = diff.Captures(ctx, r, earlier.Root, later.Root)
+	f.Comparison, err = ComparePages(ctx, r, earlier, later)
 	if err != nil && !fatal(ctx, err) {
 		f.NotCompared, err = words.New("finding.not_comparable", words.Cause(err)), nil
 	}
