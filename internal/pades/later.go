@@ -76,7 +76,9 @@ type comparison struct {
 func (c *comparison) run(f *File) error {
 	c.used, c.permitted = c.before.References(), map[int]bool{}
 	for _, step := range []func() error{func() error { return c.findSeal(f) }, c.trailer, c.catalogue, c.form, c.pages, c.store, c.rest} {
-		if err := step(); err != nil {
+		if err := step(); c.before.Overworked() || c.after.Overworked() {
+			return words.Error("pdf.too_complex")
+		} else if err != nil {
 			return err
 		}
 	}

@@ -88,6 +88,10 @@ func (c *comparison) pages() error {
 			return err
 		}
 	}
+	// Some readers show a widget that no page lists.
+	if widget := c.after.Dict(c.widget); widget["Rect"] != nil && area(c.after.File, widget["Rect"]) != 0 {
+		return words.Error("pades.update_field")
+	}
 	return nil
 }
 
@@ -182,10 +186,19 @@ func (c *comparison) store() error {
 		c.permit(old[key], now[key])
 	}
 	// VRI only sorts the same data by signature, and no reader shows it.
+	if c.shared(oldRoot["DSS"]) || c.shared(old["VRI"]) {
+		return changes(part, "VRI")
+	}
 	c.permit(old["VRI"], now["VRI"])
 	index := c.after.Dict(now["VRI"])
 	for key, entry := range c.before.Dict(old["VRI"]) {
 		c.permit(entry, index[key])
 	}
 	return nil
+}
+
+// shared reports whether an object serves a second purpose, as then does all that it refers to.
+func (c *comparison) shared(o syntax.Object) bool {
+	ref, ok := o.(syntax.Ref)
+	return ok && c.used[ref.Number] > 1
 }

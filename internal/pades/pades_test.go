@@ -37,8 +37,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func startAuthority(t testing.TB) authority {
-	server := testtsa.Start(t)
+func startAuthority(t testing.TB) authority { return authorityOf(testtsa.Start(t)) }
+
+func authorityOf(server *testtsa.Server) authority {
 	remote := must(stamp.Remote(server.URL))
 	return authority{server.RootFile, must(stamp.LoadTrust(server.RootFile)), func(sum [32]byte) ([]byte, error) {
 		return remote.Stamp(context.Background(), sum)

@@ -3,6 +3,7 @@
 package testtsa
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -16,7 +17,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -34,17 +37,32 @@ type Server struct {
 	RootFile string
 
 	http  *httptest.Server
-	key   crypto.Signer
+	keys  []crypto.Signer
 	chain []*x509.Certificate // signer, intermediate, root
 
-	down, rejecting atomic.Bool
-	requests, skew  atomic.Int64
+	down, rejecting, silent   atomic.Bool
+	requests, inquiries, skew atomic.Int64
+	revoked                   atomic.Pointer[x509.RevocationListEntry]
+}
+
+// Options adjust an authority's certificates.
+type Options struct {
+	// Revocation makes them name the server's own addresses for CRLs and OCSP.
+	Revocation bool
+	// Expires is when they end. The default is in 20 years.
+	Expires time.Time
 }
 
 // Start runs an authority until the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	s, err := New(t.TempDir())
+	return StartWith(t, Options{})
+}
+
+// StartWith is [Start] with options.
+func StartWith(t testing.TB, options Options) *Server {
+	t.Helper()
+	s, err := NewWith(t.TempDir(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,21 +71,26 @@ func Start(t testing.TB) *Server {
 }
 
 // New runs an authority until Close, and writes its root into dir.
-func New(dir string) (*Server, error) {
+func New(dir string) (*Server, error) { return NewWith(dir, Options{}) }
+
+// NewWith is [New] with options.
+func NewWith(dir string, options Options) (*Server, error) {
 	s := &Server{RootFile: filepath.Join(dir, "test-tsa-root.pem")}
+	s.http = httptest.NewUnstartedServer(s)
+	s.URL = "http://" + s.http.Listener.Addr().String()
 	usage, err := asn1.Marshal([]asn1.ObjectIdentifier{{1, 3, 6, 1, 5, 5, 7, 3, 8}})
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range []*x509.Certificate{
-		{Subject: pkix.Name{CommonName: "Test Timestamp Root"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign},
-		{Subject: pkix.Name{CommonName: "Test Timestamp CA"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign},
+		{Subject: pkix.Name{CommonName: "Test Timestamp Root"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign},
+		{Subject: pkix.Name{CommonName: "Test Timestamp CA"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign},
 		{
 			Subject: pkix.Name{CommonName: "Test Timestamp Authority"}, KeyUsage: x509.KeyUsageDigitalSignature,
 			ExtraExtensions: []pkix.Extension{{Id: asn1.ObjectIdentifier{2, 5, 29, 37}, Critical: true, Value: usage}},
 		},
 	} {
-		if err := s.extendChain(c); err != nil {
+		if err := s.extendChain(c, options); err != nil {
 			return nil, err
 		}
 	}
@@ -75,13 +98,12 @@ func New(dir string) (*Server, error) {
 	if err := os.WriteFile(s.RootFile, root, 0o644); err != nil {
 		return nil, err
 	}
-	s.http = httptest.NewServer(s)
-	s.URL = s.http.URL
+	s.http.Start()
 	return s, nil
 }
 
 // extendChain issues c under the newest certificate, or as the root.
-func (s *Server) extendChain(c *x509.Certificate) error {
+func (s *Server) extendChain(c *x509.Certificate, options Options) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
@@ -92,10 +114,13 @@ func (s *Server) extendChain(c *x509.Certificate) error {
 	}
 	id := sha256.Sum256(point)
 	c.SubjectKeyId, c.BasicConstraintsValid = id[:20], true
-	c.NotBefore, c.NotAfter = time.Now().AddDate(-20, 0, 0), time.Now().AddDate(20, 0, 0)
+	c.NotBefore, c.NotAfter = time.Now().AddDate(-20, 0, 0), cmp.Or(options.Expires, time.Now().AddDate(20, 0, 0))
 	parent, parentKey := c, crypto.Signer(key)
 	if len(s.chain) > 0 {
-		parent, parentKey = s.chain[0], s.key
+		parent, parentKey = s.chain[0], s.keys[0]
+	}
+	if depth := strconv.Itoa(len(s.chain) - 1); options.Revocation && len(s.chain) > 0 {
+		c.CRLDistributionPoints, c.OCSPServer = []string{s.URL + "/crl/" + depth}, []string{s.URL + "/ocsp/" + depth}
 	}
 	c.AuthorityKeyId = parent.SubjectKeyId
 	der, err := x509.CreateCertificate(rand.Reader, c, parent, key.Public(), parentKey)
@@ -103,7 +128,7 @@ func (s *Server) extendChain(c *x509.Certificate) error {
 		return err
 	}
 	made, err := x509.ParseCertificate(der)
-	s.key, s.chain = key, append([]*x509.Certificate{made}, s.chain...)
+	s.keys, s.chain = append([]crypto.Signer{key}, s.keys...), append([]*x509.Certificate{made}, s.chain...)
 	return err
 }
 
@@ -123,6 +148,10 @@ func (s *Server) SetSkew(d time.Duration) { s.skew.Store(int64(d)) }
 func (s *Server) Requests() int { return int(s.requests.Load()) }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if dir := path.Dir(r.URL.Path); dir == "/crl" || dir == "/ocsp" {
+		s.serveRevocation(w, r)
+		return
+	}
 	s.requests.Add(1)
 	if s.down.Load() {
 		http.Error(w, "down", http.StatusServiceUnavailable)
@@ -160,5 +189,5 @@ func (s *Server) Reply(request []byte) ([]byte, error) {
 	if asked.Certificates {
 		info.AddTSACertificate, info.Certificates = true, s.chain[1:]
 	}
-	return info.CreateResponseWithOpts(s.chain[0], s.key, crypto.SHA256)
+	return info.CreateResponseWithOpts(s.chain[0], s.keys[0], crypto.SHA256)
 }

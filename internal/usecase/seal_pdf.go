@@ -64,6 +64,14 @@ func (r *Run) sealPDF(ctx context.Context, pdf []byte) ([]byte, error) {
 	return again, err
 }
 
+// checkSigning refuses a key for a report that would be issued without its signature.
+func (r *Run) checkSigning(form report.Form) error {
+	if r.signer != nil && (form.Draft || form.Profile == report.Patent) {
+		return usage(words.Error("trust.sign_not_here"))
+	}
+	return nil
+}
+
 // sign returns the PDF as it is where the run has no key.
 func (r *Run) sign(ctx context.Context, pdf []byte) ([]byte, error) {
 	if r.signer == nil {

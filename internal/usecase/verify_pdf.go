@@ -65,7 +65,10 @@ func (r *Run) checkSeals(v *Verification, file *pades.File, ours bool, dir strin
 	if n := len(file.Stamps); !ours || n > 0 && file.Stamps[0].End() < check.from {
 		check.from = file.Stamps[0].End()
 	}
-	if c, err := evidence.Open(dir, evidence.Options{}); dir != "" && err == nil {
+	if dir == "" {
+		return check.run()
+	}
+	if c, err := evidence.Open(dir, evidence.Options{}); err == nil {
 		defer c.Close()
 		if check.trust, err = c.Trust(r.trust); err != nil {
 			return err

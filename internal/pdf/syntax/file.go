@@ -21,7 +21,8 @@ type File struct {
 	sections   []int // where each cross-reference section starts
 	repeated   bool  // whether an object is listed more than once
 	packs      map[int]pack
-	unpacked   int // bytes, against maxUnpacked
+	unpacked   int   // bytes, against maxUnpacked
+	parsed     int64 // bytes, for Overworked
 }
 
 // entry says where the newest version of an object is. The zero value is a free object.
@@ -88,8 +89,13 @@ func (f *File) at(offset int) (int, Object, error) {
 		return 0, nil, damaged(len(f.Data))
 	}
 	p := parser{data: f.Data[:end], at: offset}
+	defer func() { f.parsed += int64(p.at - offset) }()
 	return p.indirect()
 }
+
+// Overworked reports whether the file's objects have been read so many times over that it must be made to cost time.
+// From then on, [File.Resolve] finds nothing.
+func (f *File) Overworked() bool { return f.parsed > 32*int64(len(f.Data)+f.unpacked+1<<20) }
 
 // Resolve follows a reference to the newest version of its object, and returns any other object as it is. What is
 // absent or unreadable is null.
@@ -97,6 +103,9 @@ func (f *File) Resolve(o Object) Object {
 	ref, ok := o.(Ref)
 	if !ok {
 		return o
+	}
+	if f.Overworked() {
+		return nil
 	}
 	if e := f.entries[ref.Number]; e.pack > 0 {
 		return f.packed(e.pack, ref.Number)

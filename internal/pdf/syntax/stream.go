@@ -114,6 +114,7 @@ func (f *File) packed(packNumber, number int) Object {
 	}
 	p := parser{data: pk.data, at: start}
 	o, _ := p.object(0)
+	f.parsed += int64(p.at - start)
 	return o
 }
 

@@ -90,7 +90,9 @@ func (f *File) accountFor(entries map[int]entry, from int) error {
 	for number, e := range entries {
 		switch {
 		case e.pack > 0:
-			f.packed(e.pack, number)
+			if _, ok := f.packs[e.pack]; !ok {
+				f.packs[e.pack] = f.unpack(e.pack)
+			}
 			members := f.packs[e.pack].members
 			if entries[e.pack].offset == 0 || e.extra >= len(members) || members[e.extra] != number {
 				return words.Error("pades.update_tangled")
@@ -130,7 +132,11 @@ func (f *File) accountFor(entries map[int]entry, from int) error {
 // holds reports whether the pack has just so many members, each of which can be read in only one way.
 func (pk pack) holds(count int) bool {
 	p := parser{data: pk.data, strict: true}
-	for _, p.at = range pk.starts {
+	for _, member := range pk.members {
+		if pk.starts[member] < p.at {
+			return false
+		}
+		p.at = pk.starts[member]
 		if _, err := p.object(0); err != nil {
 			return false
 		}
