@@ -42,9 +42,6 @@ func maskValues(text string, fields ...*regexp.Regexp) string {
 	return text
 }
 
-// address also masks what a query calls a password, whether or not the visit knew it.
-func (s *Set) address(url string) string { return maskValues(s.URL(url), formField) }
-
 // head masks the start line and header fields of a message.
 func (s *Set) head(head string) string {
 	var out strings.Builder
@@ -56,7 +53,7 @@ func (s *Set) head(head string) string {
 		case content == "", strings.HasPrefix(content, "HTTP/"):
 		case out.Len() == 0:
 			if parts := strings.Split(content, " "); len(parts) == 3 {
-				masked = parts[0] + " " + s.address(parts[1]) + " " + parts[2]
+				masked = parts[0] + " " + s.URL(parts[1]) + " " + parts[2]
 			}
 		case hiding && (content[0] == ' ' || content[0] == '\t'): // The field before goes on.
 			masked = " " + Mask
@@ -81,7 +78,7 @@ func (s *Set) field(name, value string) string {
 		return cookiePair.ReplaceAllString(pair, "${2}"+Mask) + value[len(pair):]
 	case "location", "referer", "origin":
 		url := strings.TrimSpace(value)
-		return strings.Replace(value, url, s.address(url), 1)
+		return strings.Replace(value, url, s.URL(url), 1)
 	case "host", "content-length", "content-encoding", "transfer-encoding":
 		return value
 	}
@@ -109,11 +106,26 @@ func (s *Set) httpMessage(message *io.SectionReader, socket bool) (warc.Content,
 }
 
 func (s *Set) body(stored *io.SectionReader, header http.Header, isResponse bool) (masked string, changed bool) {
+	text, whole := searchable(stored, header, isResponse)
+	masked = maskValues(s.Text(text), bodyFields(isResponse)...)
+	// Of a body that breaks off, only the part that was searched may pass.
+	return masked, masked != text || !whole
+}
+
+func bodyFields(isResponse bool) []*regexp.Regexp {
+	if isResponse {
+		return []*regexp.Regexp{jsonToken}
+	}
+	return []*regexp.Regexp{formField, jsonField, partField}
+}
+
+// searchable returns a body decoded, as far as it can be searched. Media need no search, and count as empty.
+func searchable(stored *io.SectionReader, header http.Header, isResponse bool) (text string, whole bool) {
 	mime := httpmsg.MediaType(header.Get("Content-Type"))
 	kind, _, _ := strings.Cut(mime, "/")
 	media := kind == "image" && mime != "image/svg+xml" || kind == "audio" || kind == "video" || kind == "font"
 	if stored.Size() == 0 || media && isResponse {
-		return "", false
+		return "", true
 	}
 	payload := io.Reader(io.NewSectionReader(stored, 0, stored.Size()))
 	if strings.Contains(strings.ToLower(header.Get("Transfer-Encoding")), "chunked") {
@@ -121,18 +133,12 @@ func (s *Set) body(stored *io.SectionReader, header http.Header, isResponse bool
 	}
 	decoded, _, err := httpmsg.Decode(payload, header)
 	if err != nil {
-		return Mask, true
+		return Mask, false
 	}
 	defer decoded.Close()
 	data, err := io.ReadAll(io.LimitReader(decoded, maxSearched))
 	if len(data) == maxSearched {
-		return Mask, true
+		return Mask, false
 	}
-	if masked = s.Text(string(data)); isResponse {
-		masked = maskValues(masked, jsonToken)
-	} else {
-		masked = maskValues(masked, formField, jsonField, partField)
-	}
-	// Of a body that breaks off, only the part that was searched may pass.
-	return masked, masked != string(data) || err != nil
+	return string(data), err == nil
 }

@@ -10,6 +10,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
@@ -59,8 +63,7 @@ func NewSet(secrets []string) *Set {
 func spellings(s string) []string {
 	query := url.QueryEscape(s)
 	forms := []string{
-		s, query, url.PathEscape(s), html.EscapeString(s),
-		strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query),                                                 // a submitted form
+		s, query, url.PathEscape(s), html.EscapeString(s), submitted(s),
 		strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(query), // encodeURIComponent
 		strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s),                                     // the DOM's text
 		strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;").Replace(s),                      // and attributes
@@ -75,7 +78,24 @@ func spellings(s string) []string {
 	if len(s) >= shortestToken {
 		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(s)))
 	}
+	if strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+		for _, name := range formCharsets {
+			charset, _ := htmlindex.Get(name)
+			if legacy, err := encoding.HTMLEscapeUnsupported(charset.NewEncoder()).String(s); err == nil {
+				forms = append(forms, legacy, submitted(legacy))
+			}
+		}
+	}
 	return forms
+}
+
+// formCharsets are the usual ones besides UTF-8. A browser submits a form in the charset of its page.
+var formCharsets = strings.Fields(`windows-1250 windows-1251 windows-1252 windows-1253 windows-1254 windows-1255 windows-1256
+	windows-1257 iso-8859-2 iso-8859-7 iso-8859-15 koi8-r shift_jis euc-jp euc-kr gbk big5`)
+
+// submitted is a value as a browser writes it in a form's data.
+func submitted(s string) string {
+	return strings.NewReplacer("%2A", "*", "~", "%7E").Replace(url.QueryEscape(s))
 }
 
 // Text returns text with every secret masked.
@@ -86,7 +106,7 @@ var userinfo = regexp.MustCompile(`^([a-zA-Z]+://)[^/?#]*@`)
 // WithoutUserinfo returns a URL without the user name and password before its host.
 func WithoutUserinfo(address string) string { return userinfo.ReplaceAllString(address, "$1") }
 
-// URL masks the secrets in a URL, leaving its host alone.
+// URL masks the secrets in a URL, and what its query calls a password or token, leaving its host alone.
 func (s *Set) URL(address string) string {
 	address = WithoutUserinfo(address)
 	path, query := address, ""
@@ -97,12 +117,12 @@ func (s *Set) URL(address string) string {
 	if parts := strings.SplitN(path, "/", 4); len(parts) == 4 && parts[1] == "" {
 		origin, path = path[:len(path)-len(parts[3])], parts[3]
 	}
-	return origin + s.long.Replace(path) + s.Text(query)
+	return origin + s.long.Replace(path) + maskValues(s.Text(query), formField)
 }
 
 // Scrub masks a visit's secrets in all of it but the screenshots, and notes if its text or DOM was changed.
 func Scrub(v *visit.Visit) {
-	if len(v.Secrets) == 0 && !v.Credentials {
+	if len(v.Secrets) == 0 && !v.NeedsMask() {
 		return
 	}
 	s := NewSet(v.Secrets)

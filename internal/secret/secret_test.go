@@ -91,6 +91,28 @@ func TestMaskWARC(t *testing.T) {
 	}
 }
 
+func TestPasswordInTheCharsetOfItsForm(t *testing.T) {
+	s := NewSet([]string{"Grüße €1", "пароль1"})
+	for _, sent := range []string{"Gr%FC%DFe+%801", "Gr%FC%DFe+%A41", "Gr\xfc\xdfe \x801", "%EF%E0%F0%EE%EB%FC1"} {
+		if got := s.Text("w=" + sent); got != "w="+Mask {
+			t.Errorf("%q became %q", sent, got)
+		}
+	}
+}
+
+func TestDiscoverFindsWhatASecretsNameGivesAway(t *testing.T) {
+	var file bytes.Buffer
+	_, _ = warc.NewWriter(&file).Exchange(warc.Exchange{
+		URL: "http://a.test/?access_token=in-the-url-1&order=no-secret-123456", Date: time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC),
+		Request:  strings.NewReader("POST / HTTP/1.1\r\nX-Api-Key: in-a-header-2\r\nX-Session: authenticated\r\n\r\nclient_secret=in-the-form-3"),
+		Response: strings.NewReader(zipped(`{"refresh_token": "in-the-reply-4"}`)),
+	})
+	got, err := Discover(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len()))
+	if want := "[in-a-header-2 in-the-form-3 in-the-reply-4 in-the-url-1]"; err != nil || fmt.Sprint(got) != want {
+		t.Error(got, err)
+	}
+}
+
 func FuzzMessages(f *testing.F) {
 	for message := range messages {
 		f.Add(message)

@@ -64,8 +64,8 @@ func (m *masker) record(r *warc.Record) error {
 	return words.Error("capture.mask_foreign", words.Text("type", r.Type))
 }
 
-func (m *masker) block(r *warc.Record) (warc.Fields, *proxy.Spool, error) {
-	fields, block, err := warc.Open(m.src, m.size, r.Place)
+func spooled(src io.ReaderAt, size int64, r *warc.Record) (warc.Fields, *proxy.Spool, error) {
+	fields, block, err := warc.Open(src, size, r.Place)
 	if err != nil {
 		return nil, new(proxy.Spool), err
 	}
@@ -81,16 +81,16 @@ func (m *masker) exchange(request *warc.Record) error {
 	if m.response = nil; response == nil {
 		return nil
 	}
-	fields, received, err := m.block(response)
+	fields, received, err := spooled(m.src, m.size, response)
 	defer received.Close()
 	if err != nil {
 		return err
 	}
-	e := warc.Exchange{URL: m.set.address(response.URL), Date: response.Date, IP: fields.Get("WARC-IP-Address"), Truncated: response.Truncated}
+	e := warc.Exchange{URL: m.set.URL(response.URL), Date: response.Date, IP: fields.Get("WARC-IP-Address"), Truncated: response.Truncated}
 	var changed, requestChanged bool
 	e.Response, changed = m.set.httpMessage(received.Reader(), response.Status == 101)
 	if request != nil {
-		_, sent, err := m.block(request)
+		_, sent, err := spooled(m.src, m.size, request)
 		defer sent.Close()
 		if err != nil {
 			return err
@@ -115,7 +115,7 @@ func labelled(r *warc.Record, changed bool) warc.Fields {
 }
 
 func (m *masker) describing(r *warc.Record) error {
-	_, block, err := m.block(r)
+	_, block, err := spooled(m.src, m.size, r)
 	defer block.Close()
 	content, readErr := io.ReadAll(block.Reader())
 	if err := cmp.Or(err, readErr); err != nil {
@@ -134,7 +134,7 @@ func (m *masker) describing(r *warc.Record) error {
 	if r.ContentType == "message/http" {
 		masked = []byte(m.set.head(string(content)))
 	}
-	url := m.set.address(r.URL)
+	url := m.set.URL(r.URL)
 	_, err = m.out.Metadata(warc.Item{
 		URL: url, Date: r.Date, ContentType: r.ContentType, Content: bytes.NewReader(masked),
 		Fields: labelled(r, url != r.URL || !bytes.Equal(masked, content)),

@@ -12,6 +12,7 @@ import (
 	"github.com/befund/befund/internal/capture"
 	"github.com/befund/befund/internal/fidelity"
 	"github.com/befund/befund/internal/filing"
+	"github.com/befund/befund/internal/secret"
 	"github.com/befund/befund/internal/version"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/weburl"
@@ -117,7 +118,7 @@ func (r *Run) capture(ctx context.Context, address string, options Live) (Captur
 		return Captured{}, failure
 	}
 	// What has arrived is kept, even after an interruption.
-	if err := filing.Mask(context.WithoutCancel(ctx), d, records, v); err != nil {
+	if err := mask(context.WithoutCancel(ctx), d, records, v); err != nil {
 		return Captured{}, err
 	}
 	if err := r.locate(ctx, d, v, options); err != nil {
@@ -139,4 +140,17 @@ func (r *Run) capture(ctx context.Context, address string, options Live) (Captur
 		r.warnAll(v.Warnings)
 	}
 	return Captured{Entry: entry, Visit: v}, failure
+}
+
+// mask hides the same secrets in a visit and in the copy of its records, including those that only the records name.
+func mask(ctx context.Context, d *evidence.Draft, records *evidence.DraftFile, v *visit.Visit) error {
+	if !v.NeedsMask() {
+		return nil
+	}
+	// Records that cannot be read here cannot be copied either, which the visit then says.
+	untouched := records.Reader()
+	found, _ := secret.Discover(ctx, untouched, untouched.Size())
+	v.Secrets = append(v.Secrets, found...)
+	secret.Scrub(v)
+	return filing.Mask(ctx, d, records, v)
 }
