@@ -111,8 +111,21 @@ func noCase(dir string) error {
 func lostChain(fsys fs.FS) bool {
 	_, err := fs.Stat(fsys, caseFile)
 	pending, _ := fs.Glob(fsys, custodyDir+"/"+disk.TempPrefix+"*")
+	begun := err == nil && len(pending) == 0 || hasLaterActs(fsys)
+	// Last, since another process may be starting the case meanwhile.
 	_, first := fs.Stat(fsys, entryPath(1))
-	return err == nil && len(pending) == 0 && first != nil
+	return begun && first != nil
+}
+
+// hasLaterActs reports whether there are files that no crash during the first commit can have left.
+func hasLaterActs(fsys fs.FS) bool {
+	files, _ := fs.ReadDir(fsys, filesDir)
+	reports, _ := fs.ReadDir(fsys, reportsDir)
+	return slices.ContainsFunc(slices.Concat(files, reports), func(f fs.DirEntry) bool {
+		name := f.Name()
+		return reportName.MatchString(name) ||
+			numberedName.MatchString(name) && !strings.HasPrefix(name, "A0001.") && !strings.Contains(name, ".interrupted.")
+	})
 }
 
 // OpenOrCreate opens a case, or prepares a new one in a folder that is absent or empty. A new case reaches the disk
