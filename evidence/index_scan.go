@@ -99,7 +99,11 @@ func (s *scan) describe(f warc.Fault) Message {
 		name += ": " + f.Member
 	}
 	// The offset is text, so that it can be pasted into other tools.
-	return words.New("case.fault", words.Text("file", name), words.Text("offset", strconv.FormatInt(f.Offset, 10)), words.Part("fault", f.Message))
+	fault := f.Message
+	if f.Record > 0 { // in a file gzipped as a whole, every record has the offset 0
+		fault = words.New("case.in_record", words.Part("fault", fault), words.Text("number", strconv.FormatInt(f.Record, 10)))
+	}
+	return words.New("case.fault", words.Text("file", name), words.Text("offset", strconv.FormatInt(f.Offset, 10)), words.Part("fault", fault))
 }
 
 // isCapture leaves out a record without a date, which the scan has named as a fault.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"strings"
 	"slices"
 	"strconv"
 
@@ -14,7 +15,7 @@ func (w *writer) layOut() {
 	w.firstPage()
 	switch w.Form.Profile {
 	case Expert:
-		w.contents(2)
+		w.doc.Add(document.PageBreak{}, w.contents(2), document.PageBreak{})
 		w.instructions()
 		w.methods()
 		w.section(w.say("layout.findings"))
@@ -26,10 +27,14 @@ func (w *writer) layOut() {
 	case Lawyer:
 		w.doc.Add(document.PageBreak{})
 		w.atAGlance()
-		w.contents(1)
+		w.doc.Add(w.contents(1))
 		w.annexed(w.ownWords, w.allFindings, w.limits, w.methods, w.integrity, w.checking, w.glossary, w.views)
 	default:
-		w.contents(1)
+		if w.firstPageHasRoom() {
+			w.doc.Add(w.contents(1), document.PageBreak{})
+		} else {
+			w.doc.Add(document.PageBreak{}, w.contents(1))
+		}
 		w.allFindings()
 		w.limits()
 		w.methods()
@@ -43,8 +48,15 @@ func (w *writer) layOut() {
 	}
 }
 
-func (w *writer) contents(depth int) {
-	w.doc.Add(document.Contents{Title: w.say("report.contents"), Depth: depth}, document.PageBreak{})
+func (w *writer) contents(depth int) document.Block {
+	return document.Contents{Title: w.say("report.contents"), Depth: depth}
+}
+
+// firstPageHasRoom guesses whether the contents fit under the answer. A wrong guess costs only looks.
+func (w *writer) firstPageHasRoom() bool {
+	const room = 1100 // characters
+	text := strings.Join(append(w.answer(), w.lang.All(w.cautions())...), "")
+	return len(w.exhibits) == 1 && len(w.Form.Letterhead) == 0 && len(text) < room
 }
 
 // findings adds the sections on one question.

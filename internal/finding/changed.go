@@ -100,8 +100,13 @@ func besidesText(d *diff.Result) (sentences []words.Message) {
 	links, _ := count(d.Links)
 	images, open := count(d.Images)
 	metadata, _ := count(d.Metadata)
-	if links+images+metadata > 0 {
-		sentences = append(sentences, words.New("diff.also", words.Count("links", links), words.Count("images", images), words.Count("metadata", metadata)))
+	for _, also := range []struct {
+		id    string
+		count int
+	}{{"finding.also_links", links}, {"finding.also_images", images}, {"finding.also_metadata", metadata}} {
+		if also.count > 0 {
+			sentences = append(sentences, words.New(also.id, words.Count("count", also.count)))
+		}
 	}
 	if open > 0 {
 		sentences = append(sentences, words.New("diff.images_open", words.Count("count", open)))
