@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/evidence/stamp"
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/filing"
 	"github.com/befund/befund/internal/words"
@@ -93,7 +94,8 @@ func (w *writer) stamp(s evidence.Stamp) {
 	f.add(w.say("report.root"), document.Mono(s.RootSHA256), s.Root)
 	notes := s.Notes
 	for _, c := range s.Checks {
-		if c.Name == "revocation" && !s.SelfIssued && !s.Revoked {
+		if c.Name == "revocation" && !s.SelfIssued && !s.Revoked &&
+			!slices.ContainsFunc(notes, func(n words.Message) bool { return n.ID == c.Detail.ID }) {
 			notes = append(slices.Clip(notes), c.Detail)
 		}
 	}
@@ -123,6 +125,9 @@ func (w *writer) listsConsulted() bool {
 func (w *writer) standing(s evidence.Stamp) string {
 	switch standingOf(s) {
 	case trusted:
+		if slices.ContainsFunc(s.Checks, func(c stamp.Check) bool { return c.Detail.ID == "stamp.chain_listed" }) {
+			return w.say("trust.report_listed")
+		}
 		return w.say("report.standing_trusted")
 	case selfIssued:
 		return w.say("report.standing_self")

@@ -17,7 +17,7 @@ type Addition struct {
 	Start int64
 	// Seal is nil where the revision adds only validation data.
 	Seal *Seal
-	// ValidationData counts the certificates, CRLs and OCSP responses that it adds.
+	// ValidationData counts the certificates, CRLs, OCSP responses and index entries that it adds.
 	ValidationData int
 	// Page is where its signature is shown, counted from 1, or 0 for an invisible one.
 	Page int

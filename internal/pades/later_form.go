@@ -1,7 +1,6 @@
 package pades
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -152,53 +151,4 @@ func pagesOf(doc *syntax.File, catalogue syntax.Dict) (pages []page) {
 		}
 	}
 	return pages
-}
-
-// store lets the document security store grow by validation data.
-func (c *comparison) store() error {
-	oldRoot, root := c.roots()
-	old, now, part := c.before.Dict(oldRoot["DSS"]), c.after.Dict(root["DSS"]), words.New("pades.part_store")
-	if err := same(old, now, part, "Type", "VRI", "Certs", "CRLs", "OCSPs"); err != nil {
-		return err
-	}
-	c.permit(oldRoot["DSS"], root["DSS"])
-	for _, key := range storeKeys {
-		was, is := map[syntax.Ref]bool{}, c.after.Array(now[key])
-		for _, o := range c.before.Array(old[key]) {
-			ref, _ := o.(syntax.Ref)
-			was[ref] = true
-		}
-		kept := maps.Clone(was)
-		for _, o := range is {
-			ref, _ := o.(syntax.Ref)
-			if delete(kept, ref); was[ref] {
-				continue
-			}
-			if !isValidationData(key, streamData(c.after.File, o)) {
-				return changes(part, key)
-			}
-			was[ref] = true
-			c.ValidationData++
-		}
-		if len(kept) > 0 {
-			return changes(part, key)
-		}
-		c.permit(old[key], now[key])
-	}
-	// VRI only sorts the same data by signature, and no reader shows it.
-	if c.shared(oldRoot["DSS"]) || c.shared(old["VRI"]) {
-		return changes(part, "VRI")
-	}
-	c.permit(old["VRI"], now["VRI"])
-	index := c.after.Dict(now["VRI"])
-	for key, entry := range c.before.Dict(old["VRI"]) {
-		c.permit(entry, index[key])
-	}
-	return nil
-}
-
-// shared reports whether an object serves a second purpose, as then does all that it refers to.
-func (c *comparison) shared(o syntax.Object) bool {
-	ref, ok := o.(syntax.Ref)
-	return ok && c.used[ref.Number] > 1
 }

@@ -10,7 +10,9 @@ import (
 	"io"
 	"math/rand"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,6 +93,14 @@ func TestOthersAcceptOurSignatureAndStore(t *testing.T) {
 			got := pyHanko(t, "signatures", path, e.certificate) + pyHanko(t, "strict", path, a.rootFile)
 			if want := "True True ENTIRE_REVISION LTA_UPDATES\nTrue True ENTIRE_FILE NONE\n"; got != want {
 				t.Errorf("got\n%swant\n%s", got, want)
+			}
+		})
+		t.Run("pdfcpu", func(t *testing.T) {
+			t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+			// Offline, it ends with an error for the revocation status that it will not judge.
+			got, _ := exec.Command(pdftest.Find(t, "pdfcpu"), "signatures", "validate", "--all", "--full", "--offline", path).CombinedOutput()
+			if !regexp.MustCompile(`(?s)(signature: +authenticated\s+Signed content digest: +verified\s+Signature profile: +validated.*){2}`).Match(got) {
+				t.Errorf("%s", got)
 			}
 		})
 		if e.Chain[0].PublicKeyAlgorithm == x509.RSA {
@@ -203,18 +213,16 @@ func TestChangesAreRefused(t *testing.T) {
 	}
 }
 
-// An object that the store has adopted must not become one that may be rewritten.
+// What the store shares with a page must not become something that may be rewritten.
 func TestStoreCannotAdoptAPartOfThePage(t *testing.T) {
-	server := testtsa.Start(t)
-	first := must(Store{Certificates: [][]byte{server.Chain()[1].Raw}}.Stamp(report(), authorityOf(server).token))
-	adopted := edited(first, server.Chain()[1].Raw, func(e edit) {
-		store := e.doc.Dict(e.catalogue["DSS"])
-		store["VRI"], store["Certs"] = e.page, append(store["Certs"].(syntax.Array), e.Add(syntax.Stream{Data: server.Chain()[2].Raw}))
-		e.Put(e.catalogue["DSS"].(syntax.Ref), store)
-	})
-	rewritten := edited(adopted, server.Chain()[0].Raw, func(e edit) { e.Put(e.leaf["Contents"].(syntax.Ref), syntax.Stream{}) })
-	if first, second := later(adopted), later(rewritten); first != "stamp 1 0, data 1 0" || !strings.HasPrefix(second, "pades.update_changes") {
-		t.Errorf("got %s, then %s", first, second)
+	chain := testtsa.Start(t).Chain()
+	adopted := edited(report(), chain[0].Raw, func(e edit) { e.catalogue["DSS"] = syntax.Dict{"VRI": e.page} })
+	if got := later(adopted); !strings.HasPrefix(got, "pades.update_") {
+		t.Errorf("got %s", got)
+	}
+	rewritten := edited(adopted, chain[1].Raw, func(e edit) { e.Put(e.leaf["Contents"].(syntax.Ref), syntax.Dict{}) })
+	if _, fault := must(Read(rewritten)).Since(int64(len(adopted))); !strings.Contains(fault.String(), "/VRI") {
+		t.Errorf("got %q", fault)
 	}
 }
 

@@ -93,7 +93,9 @@ func (c sealCheck) list(a pades.Addition) {
 	case a.Seal == nil:
 	case !a.Seal.IsStamp():
 		c.pass("addition", words.New("trust.pdf_added_signature", offset))
-	case a.Seal.End() > c.file.Stamps[0].End():
+	case a.Seal.End() == c.file.Stamps[0].End():
+		return // the document's own timestamp, with its validation data
+	default:
 		c.pass("addition", words.New("trust.pdf_added_stamp", offset))
 	}
 	if a.ValidationData > 0 {
