@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"image"
+	"image/color"
+	"image/gif"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,11 +23,11 @@ func aboutGrowth(b *bench) {
 		var page strings.Builder
 		var records []warctest.Record
 		for i := range count {
-			fmt.Fprintf(&page, "<span>Item %d <img src=%[1]d.svg width=60 height=40></span>\n", i)
-			picture, svg := fmt.Sprintf("%s%d.svg", url, i), `<svg xmlns="http://www.w3.org/2000/svg"><text y="20">%d</text></svg>`
+			fmt.Fprintf(&page, "<span>Item %d <img src=%[1]d.gif width=60 height=40></span>\n", i)
+			picture := fmt.Sprintf("%s%d.gif", url, i)
 			records = append(records,
-				warctest.Response(picture, at.AddDate(0, 0, -1), 200, fmt.Sprintf(svg, -i-1), "Content-Type: image/svg+xml"),
-				warctest.Response(picture, at.AddDate(0, 1, 0), 200, fmt.Sprintf(svg, i), "Content-Type: image/svg+xml", "Last-Modified: Thu, 14 Mar 2019 06:00:00 GMT"))
+				warctest.Response(picture, at.AddDate(0, 0, -1), 200, dot(color.Black), "Content-Type: image/gif"),
+				warctest.Response(picture, at.AddDate(0, 1, 0), 200, dot(color.White), "Content-Type: image/gif", "Last-Modified: Thu, 14 Mar 2019 06:00:00 GMT"))
 		}
 		records = append(records, warctest.Response(url, at, 200, page.String(), "Content-Type: text/html"))
 		file := b.fresh(fmt.Sprintf("%d.warc.gz", count))
@@ -43,4 +46,10 @@ func aboutGrowth(b *bench) {
 	small, large := crawl(100), crawl(1000)
 	b.compare("about on 1,000 elements, with its replay", "100 elements", 10, first(large), first(small))
 	b.compare("about on 1,000 elements, from the kept replay", "100 elements", 10, again(large), again(small))
+}
+
+func dot(c color.Color) string {
+	var file strings.Builder
+	check(gif.Encode(&file, image.NewPaletted(image.Rect(0, 0, 1, 1), color.Palette{c}), nil))
+	return file.String()
 }

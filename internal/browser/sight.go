@@ -32,8 +32,6 @@ var styleIndex = func() map[string]int {
 
 const far = 1 << 28
 
-var everywhere = image.Rect(-far, -far, far, far)
-
 // laid is one box of a document's layout tree.
 type laid struct {
 	tree   flatTree
