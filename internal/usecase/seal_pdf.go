@@ -1,6 +1,7 @@
 package usecase
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"errors"
@@ -21,7 +22,7 @@ func (r *Run) set(ctx context.Context, rep *report.Report, options report.Option
 		if err != nil {
 			return nil, err
 		}
-		pdf, err = r.sealPDF(ctx, pdf)
+		pdf, err = r.sealPDF(ctx, pdf, cmp.Or(rep.Form.Limit, report.DefaultLimit))
 		if !errors.Is(err, errNoAnswer) {
 			return pdf, err
 		}
@@ -38,7 +39,7 @@ func (r *Run) set(ctx context.Context, rep *report.Report, options report.Option
 // sealPDF signs a PDF if the run has a key, and adds the document timestamp with its validation data. That data has to
 // be in the file before the authority is asked, so it is taken from the signers of the case's stamps. Only a signer
 // that is new costs a second timestamp. The error is errNoAnswer if no timestamp was to be had.
-func (r *Run) sealPDF(ctx context.Context, pdf []byte) ([]byte, error) {
+func (r *Run) sealPDF(ctx context.Context, pdf []byte, limit int64) ([]byte, error) {
 	pdf, err := r.sign(ctx, pdf)
 	if err == nil {
 		err = r.refreshRevocations(ctx)
@@ -47,17 +48,17 @@ func (r *Run) sealPDF(ctx context.Context, pdf []byte) ([]byte, error) {
 		return nil, err
 	}
 	known := len(r.revocations.chains)
-	if pdf, err = r.stampPDF(ctx, pdf); err != nil || len(r.revocations.chains) == known {
+	if pdf, err = r.stampPDF(ctx, pdf, limit); err != nil || len(r.revocations.chains) == known {
 		return pdf, err
 	}
 	trust, err := r.c.Trust(r.trust)
 	if err != nil {
 		return nil, err
 	}
-	if crls, responses := trust.Revocations(r.revocations.chains[known]); len(crls)+len(responses) == 0 {
+	if crls, responses := trust.Revocations(r.revocations.chains[known]); len(crls)+len(responses) == 0 || int64(len(pdf))+stampRoom > limit {
 		return pdf, nil
 	}
-	again, err := r.stampPDF(ctx, pdf)
+	again, err := r.stampPDF(ctx, pdf, limit)
 	if errors.Is(err, errNoAnswer) {
 		return pdf, nil
 	}
@@ -103,29 +104,36 @@ func (r *Run) sign(ctx context.Context, pdf []byte) ([]byte, error) {
 	return signed, err
 }
 
-// maxStoredCRLs keeps a report within a portal's limit. A larger CRL is still kept in the case.
-const maxStoredCRLs = 300 << 10
+const (
+	stampRoom = 46_000 // for a document timestamp of the usual size
+	maxStore  = 300_000
+)
 
-func (r *Run) stampPDF(ctx context.Context, pdf []byte) ([]byte, error) {
+// stampPDF stores as much validation data as the size limit allows.
+func (r *Run) stampPDF(ctx context.Context, pdf []byte, limit int64) ([]byte, error) {
 	trust, err := r.c.Trust(r.trust)
 	if err != nil {
 		return nil, err
 	}
+	room := min(maxStore, limit-int64(len(pdf))-stampRoom)
+	keep := func(kind *[][]byte, pieces ...[]byte) {
+		const wrapping = 100
+		for _, piece := range pieces {
+			if size := int64(len(piece)); size+wrapping > room {
+				r.observer.Warn(words.New("trust.left_out", words.Bytes("size", size)))
+			} else {
+				*kind, room = append(*kind, piece), room-size-wrapping
+			}
+		}
+	}
 	var store pades.Store
-	room := maxStoredCRLs
 	for _, chain := range r.revocations.chains {
 		for _, c := range chain {
-			store.Certificates = append(store.Certificates, c.Raw)
+			keep(&store.Certificates, c.Raw)
 		}
 		crls, responses := trust.Revocations(chain)
-		store.OCSP = append(store.OCSP, responses...)
-		for _, crl := range crls {
-			if len(crl) > room {
-				r.observer.Warn(words.New("trust.crl_left_out", words.Bytes("size", int64(len(crl)))))
-				continue
-			}
-			store.CRLs, room = append(store.CRLs, crl), room-len(crl)
-		}
+		keep(&store.OCSP, responses...)
+		keep(&store.CRLs, crls...)
 	}
 	return store.Stamp(pdf, func(sha256 [32]byte) ([]byte, error) { return r.firstStamp(ctx, sha256) })
 }

@@ -1,8 +1,9 @@
 package usecase
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,9 +94,14 @@ func extends(data []byte, filed evidence.File) bool {
 // caseOf finds a report's case: the one that it lies in, or the run's.
 func (r *Run) caseOf(path string, claims document.Properties) (string, bool) {
 	for _, dir := range []string{filepath.Join(filepath.Dir(path), ".."), r.settings.Case} {
-		var identity struct{ ID string }
-		data, err := readLimited(filepath.Join(dir, "case.json"), 1<<20)
-		if err == nil && json.Unmarshal(data, &identity) == nil && identity.ID == claims.CaseID {
+		// A case is known by any file that names it, since it is the damaged one that must not be passed over.
+		entries, _ := fs.Glob(os.DirFS(dir), "custody/*.json")
+		for _, name := range append([]string{"case.json"}, entries[:min(len(entries), 3)]...) {
+			if data, err := readLimited(filepath.Join(dir, name), 64<<20); err == nil && claims.CaseID != "" && bytes.Contains(data, []byte(`"`+claims.CaseID+`"`)) {
+				return dir, true
+			}
+		}
+		if claims.ReportID != "" && exists(filepath.Join(dir, "reports", filepath.Base(claims.ReportID)+".json")) {
 			return dir, true
 		}
 	}
