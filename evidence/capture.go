@@ -65,6 +65,8 @@ type Capture struct {
 	Damaged bool `json:"damaged,omitempty"`
 	// Recovered is true if the record was found only by searching on after damage in its file.
 	Recovered bool `json:"recovered,omitempty"`
+	// Masked is true if a secret was replaced in the request or the response, so that they are not quite as they were sent.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // Dated reports whether Captured can be relied on to the minute. Other captures are listed, but a [Reader] leaves them

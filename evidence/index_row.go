@@ -30,6 +30,7 @@ const (
 	flagListed      flags = 256  // an archive's index has a row for it
 	flagServed      flags = 512  // the record is an archive's reply that holds it
 	flagRepeat      flags = 1024 // the archive's index calls it a revisit; playback supplies the body
+	flagMasked      flags = 2048
 	flagArchived          = flagListed | flagServed
 )
 
@@ -205,7 +206,7 @@ func (r *row) capture() Capture {
 		Method: cmp.Or(r.extra.Method, http.MethodGet), RequestSHA256: r.extra.RequestSHA256,
 		SHA256: hex.EncodeToString(r.sha256), Size: r.size, Digest: r.digest,
 		Revisit: r.flags.has(flagRevisit), Truncated: r.flags.has(flagTruncated), Damaged: r.flags.has(flagDamaged),
-		Recovered: r.flags.has(flagRecovered), Earlier: r.extra.Earlier,
+		Recovered: r.flags.has(flagRecovered), Masked: r.flags.has(flagMasked), Earlier: r.extra.Earlier,
 	}
 	if r.flags.has(flagArchived) {
 		c.Held, c.Revisit, c.Archived = r.flags.has(flagServed), r.flags.has(flagRepeat), r.archived()

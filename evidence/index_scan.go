@@ -124,6 +124,7 @@ func (s *scan) row(record *warc.Record) row {
 	// Any file can name a page load. It counts only in one that we recorded.
 	if s.action == ActionCapture {
 		r.extra.Load = record.Fields.Get("Befund-Load")
+		r.flags.set(flagMasked, record.Fields.Get("Befund-Masked") == "yes")
 	}
 	r.flags.set(flagHTTP, record.HTTP)
 	r.flags.set(flagDamaged, record.Damaged)

@@ -36,11 +36,17 @@ func (w *writer) captureFacts(p *finding.Page) {
 		f.add(w.say("report.revisit"), document.Plain(w.say("report.revisit_of",
 			words.Text("capture", root.Original), words.Time("captured", root.OriginalCaptured))))
 	}
-	f.add(w.say("report.body_sha256"), document.Mono(root.SHA256), w.say("report.body_sha256_note"))
+	hashed := w.say("report.body_sha256_note")
+	if root.Masked {
+		hashed = w.say("report.masked_sha256_note")
+	}
+	f.add(w.say("report.body_sha256"), document.Mono(root.SHA256), hashed)
 	if p.Body.SHA256 != root.SHA256 {
 		f.add(w.say("report.decoded_sha256"), document.Mono(p.Body.SHA256), w.say("report.decoded_sha256_note", words.Bytes("size", p.Body.Size)))
 	}
-	if len(p.Redirects) == 0 {
+	if len(p.Redirects) == 0 && p.Rendering.Live() && p.Rendering.Visit.Navigated() {
+		f.add(w.say("report.redirects"), document.Plain(w.say("report.redirects_in_steps")))
+	} else if len(p.Redirects) == 0 {
 		f.add(w.say("report.redirects"), document.Plain(w.say("report.no_redirects")))
 	}
 	w.facts(f)

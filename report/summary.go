@@ -86,12 +86,19 @@ func (w *writer) question() string {
 	if q.Compare != nil {
 		text += " " + w.say("report.ask_compare", words.Text("period", q.Compare.At.String()))
 	}
+	if q.Text != "" && q.Dating == nil {
+		text += " " + w.say("report.ask_text", words.Text("text", excerpt(q.Text, 300)))
+	}
+	if q.Element != "" {
+		text += " " + w.say("report.ask_element", words.Text("url", q.Element))
+	}
 	return text
 }
 
 // answer has a paragraph each on the capture, its elements, the comparison and the stamp.
 func (w *writer) answer() []string {
 	paragraphs := append(w.datingAnswer(w.Findings.Dating), w.whatIsHeld(w.page), w.join(w.page.Verdict()))
+	paragraphs = append(paragraphs, w.lang.All(w.page.Conclusions())...)
 	switch f := w.Findings; {
 	case f.Comparison != nil:
 		paragraphs = append(paragraphs, finding.Changed(f.Comparison).In(w.lang))

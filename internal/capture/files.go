@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,7 +58,7 @@ func parseCookie(line string) (*http.Cookie, bool) {
 	if err1 != nil || err2 != nil || err3 != nil || host == "" {
 		return nil, false
 	}
-	c := &http.Cookie{Domain: host, Path: f[2], Secure: secure, Name: f[5], Value: strings.Join(f[6:], " ")}
+	c := &http.Cookie{Domain: host, Path: f[2], Secure: secure, Name: f[5], Value: strings.TrimRight(strings.Join(f[6:], " "), "\t ")}
 	if subdomains {
 		c.Domain = "." + host
 	}
@@ -66,6 +67,8 @@ func parseCookie(line string) (*http.Cookie, bool) {
 	}
 	return c, true
 }
+
+var rowWithAddress = regexp.MustCompile(`(?i)[,;\t]"?https?://`)
 
 // ReadURLs reads addresses from a text file with one on each line, or from a CSV file with one in each row. It passes
 // over comments and a heading, and returns the numbers of any other lines that hold no address.
@@ -79,6 +82,10 @@ func ReadURLs(r io.Reader) (urls []string, skipped []int, err error) {
 	first := true
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
+		// A spreadsheet's row can begin like a comment, as with "#1" or "#N/A".
+		if strings.HasPrefix(line, "#") && rowWithAddress.MatchString(line) {
+			skipped = append(skipped, i+1)
+		}
 		if strings.Trim(line, ",;\t \"") == "" || line[0] == '#' || strings.HasPrefix(line, "sep=") {
 			continue
 		}

@@ -31,13 +31,17 @@ type Archives struct {
 	cautions, gaps []words.Message
 }
 
-// Qualify returns what must be said of a chosen capture because of what archives did or did not answer.
+// Qualify returns what must be said of a chosen capture because of its custody, and of what archives did or did not answer.
 func Qualify(ctx context.Context, r evidence.Reader, want pick.Want, choice pick.Choice) ([]words.Message, error) {
-	a, err := archivesOn(ctx, r, want, choice)
-	if a == nil {
+	found, err := doubts(ctx, r, want, choice)
+	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(a.cautions, a.gaps), err
+	a, err := archivesOn(ctx, r, want, choice)
+	if a == nil {
+		return found, err
+	}
+	return slices.Concat(found, a.cautions, a.gaps), err
 }
 
 // archivesOn returns nil if no archive has a part in the matter.

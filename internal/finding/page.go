@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -97,6 +96,9 @@ func About(ctx context.Context, r evidence.Reader, renderings Renderings, want p
 	if err := cmp.Or(p.findEscapes(ctx, r), p.reconstruct(ctx, r)); err != nil {
 		return nil, err
 	}
+	if p.Cautions, err = doubts(ctx, r, want, p.Choice); err != nil {
+		return nil, err
+	}
 	p.weigh()
 	err = p.consultArchives(ctx, r, want)
 	p.relyOnSubstitutes()
@@ -131,9 +133,6 @@ func (p *Page) weigh() {
 	caution := func(m ...words.Message) { p.Cautions = appendNew(p.Cautions, m) }
 	gap := func(m ...words.Message) { p.Gaps = appendNew(p.Gaps, m) }
 	caution(p.Notes...)
-	if p.Root.Status >= http.StatusBadRequest {
-		caution(words.New("finding.error_status", words.Count("status", p.Root.Status)))
-	}
 	if !p.Body.Fault.IsZero() {
 		caution(p.Body.Fault)
 	}

@@ -3,6 +3,7 @@ package finding
 import (
 	"github.com/befund/befund/coherence"
 	"github.com/befund/befund/internal/words"
+	"slices"
 )
 
 // StateName is a state as readers see it.
@@ -53,10 +54,16 @@ func (p *Page) onThosePresent(present int) []words.Message {
 		share = words.New("finding.share_all", words.Count("count", worst))
 	}
 	sentences := []words.Message{words.New("finding.verdict."+string(c.State), words.Part("share", share))}
+	// A file that fails the page's own hash is the wrong one, which need not be a matter of time.
+	if !slices.ContainsFunc(c.Elements, func(e coherence.Element) bool { return e.State == c.State && e.Rule != "integrity-mismatch" }) {
+		sentences[0] = words.New("finding.verdict_integrity", words.Part("share", share))
+	}
 	for _, e := range c.Elements {
 		if e.State == c.State && e.State != coherence.Coherent && worst <= maxNamed {
-			id := "finding.concerns_later"
-			if e.Delta() < 0 {
+			id := "finding.concerns"
+			if e.Delta() > 0 {
+				id = "finding.concerns_later"
+			} else if e.Delta() < 0 {
 				id = "finding.concerns_earlier"
 			}
 			sentences = append(sentences, words.New(id, words.Text("url", e.URL), words.Span("span", e.Delta())))

@@ -30,6 +30,7 @@ func TestAPassageGoesInEverySpelling(t *testing.T) {
 		"in GRÜNE\nStraße 5":                   "in [redacted] 5",
 		"/ort/Gr%C3%BCne%20Stra%C3%9Fe?x":      "/ort/[redacted]?x",
 		"gruene.strasse@example, GrüneStraßen": "[redacted]@example, [redacted]n",
+		"in der Grüne […] und … Straße 5":      "in der [redacted] […] und … [redacted] 5",
 		"Gru\u0308ne Straße":                   "[redacted]",
 		"immergrüne Straße " + sum:             "immergrüne Straße " + sum,
 	} {

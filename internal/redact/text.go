@@ -86,6 +86,7 @@ func find(text string, passages []*passage) []span {
 	var found []span
 	for _, p := range passages {
 		for _, s := range p.spellings {
+			found = append(found, f.stumps(text, s)...)
 			for at := 0; s != ""; at++ {
 				i := strings.Index(f.letters[at:], s)
 				if i < 0 {
@@ -97,6 +98,25 @@ func find(text string, passages []*passage) []span {
 				if f.begins[at] && !slices.ContainsFunc(hashes, inHash) {
 					found, p.found = append(found, m), true
 				}
+			}
+		}
+	}
+	return found
+}
+
+// stumps returns what is left of a passage where an excerpt cuts through it, on either side of an ellipsis.
+func (f folded) stumps(text, spelling string) (found []span) {
+	for at, r := range text {
+		if r != '…' {
+			continue
+		}
+		cut, _ := slices.BinarySearch(f.from, at)
+		for n := len(spelling) - 1; n >= minLetters; n-- {
+			if n <= cut && f.begins[cut-n] && f.letters[cut-n:cut] == spelling[:n] {
+				found = append(found, span{f.from[cut-n], f.to[cut-1]})
+			}
+			if strings.HasPrefix(f.letters[cut:], spelling[len(spelling)-n:]) {
+				found = append(found, span{f.from[cut], f.to[cut+n-1]})
 			}
 		}
 	}

@@ -2,11 +2,13 @@ package usecase
 
 import (
 	"context"
+	"net/url"
 	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/finding"
 	"github.com/befund/befund/internal/pick"
+	"github.com/befund/befund/internal/secret"
 	"github.com/befund/befund/internal/weburl"
 	"github.com/befund/befund/internal/when"
 	"github.com/befund/befund/internal/words"
@@ -85,6 +87,11 @@ func (r *Run) question(ask Ask) (q finding.Question, err error) {
 			return q, err
 		}
 		q.URL, q.AnyScheme = typed.URL, typed.NoScheme
+		if u, err := url.Parse(q.URL); err == nil {
+			if _, hasPassword := u.User.Password(); hasPassword {
+				q.URL = secret.WithoutUserinfo(q.URL)
+			}
+		}
 		if ask.At == "" && ask.Capture == "" && !ask.Sources.Live {
 			if q.At, err = period(typed.Stamp, time.UTC); err != nil {
 				return q, err

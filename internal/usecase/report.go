@@ -9,6 +9,7 @@ import (
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/finding"
+	"github.com/befund/befund/internal/secret"
 	"github.com/befund/befund/internal/version"
 	"github.com/befund/befund/internal/words"
 	"github.com/befund/befund/report"
@@ -53,6 +54,7 @@ func (r *Run) Issue(ctx context.Context, order Order) (*Issued, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfSecrets(exhibits)
 	head := chain.Head()
 	issued := &Issued{Report: &report.Report{
 		Format: report.Format, ID: evidence.NewReportID(), Issued: time.Now().UTC().Truncate(time.Second), Tool: version.Tool(),
@@ -66,6 +68,26 @@ func (r *Run) Issue(ctx context.Context, order Order) (*Issued, error) {
 		return nil, err
 	}
 	return issued, nil
+}
+
+// warnOfSecrets is for supplied captures, whose addresses are evidence and so are printed as they are.
+func (r *Run) warnOfSecrets(exhibits []report.Exhibit) {
+	masker := secret.NewSet(nil)
+	for _, e := range exhibits {
+		for _, p := range e.Findings.Pages() {
+			captures := append([]evidence.Capture{p.Root}, p.Redirects...)
+			for _, element := range p.Coherence.Elements {
+				if element.Capture != nil {
+					captures = append(captures, *element.Capture)
+				}
+			}
+			if i := slices.IndexFunc(captures, func(c evidence.Capture) bool {
+				return masker.URL(c.URL) != c.URL || secret.WithoutUserinfo(c.URL) != c.URL
+			}); i >= 0 {
+				r.observer.Warn(words.New("run.secret_in_report", words.Text("capture", captures[i].ID)))
+			}
+		}
+	}
 }
 
 // maxRounds bounds how often a report starts again because another process has added captures meanwhile.

@@ -166,3 +166,8 @@ func addOnce(list []words.Message, m words.Message) []words.Message {
 	}
 	return append(list, m)
 }
+
+// Navigated reports whether a steps file or the examiner acted, so that more than redirects may have led to a page.
+func (v *Visit) Navigated() bool {
+	return slices.ContainsFunc(v.Actions, func(a Action) bool { return a.By == BySteps || a.By == ByExaminer })
+}
