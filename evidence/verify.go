@@ -80,7 +80,9 @@ func Verify(ctx context.Context, fsys fs.FS, options VerifyOptions) (*Verificati
 	if list.last() == 0 && !lostChain(fsys) && packing.lacks(wacz.DeclarationFile) {
 		return nil, words.Mark(ErrNoCase, words.Error("case.none_to_verify"))
 	}
-	for _, step := range []func(context.Context) error{v.entries, v.files, v.tokens, v.declared, v.manifest, v.unlisted} {
+	for _, step := range []func(context.Context) error{
+		v.entries, v.files, v.validationData, v.tokens, v.renewals, v.declared, v.manifest, v.unlisted,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

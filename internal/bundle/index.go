@@ -62,7 +62,7 @@ type fileIndex struct {
 	size     int64
 	id, name string
 	last     *warc.Record
-	// apart holds the IDs of the captures that cannot be read by their offset.
+	// apart holds the IDs of the captures that need a copy for playback.
 	apart map[string]bool
 	// A request may come after its response, so those with a body wait until the end.
 	waiting  map[string][]wacz.Line
@@ -104,15 +104,18 @@ func (ix *fileIndex) finishLast(end int64) {
 	if r == nil || !slices.Contains([]string{"response", "revisit", "resource"}, r.Type) || !weburl.IsWeb(r.URL) || r.Date.IsZero() {
 		return
 	}
-	if r.Skip > 0 || r.Offset == end || r.Damaged {
+	// Players follow a revisit only if it names its original, and never ask for a spelling such as "http://example.org:80".
+	unreadable := r.Skip > 0 || r.Offset == end || r.Damaged || r.Type == "revisit" && (r.RefersToURL == "" || r.RefersToDate.IsZero())
+	if unreadable || r.URL != weburl.Normal(r.URL) {
 		ix.apart[ix.id+"-"+strconv.FormatInt(r.Number, 10)] = true
+	}
+	if unreadable {
 		return
 	}
 	line := wacz.Line{
 		URL: r.URL, Time: r.Date, MIME: cmp.Or(r.MIME, "unk"), Status: cmp.Or(r.Status, http.StatusOK), Method: r.Method,
 		Digest: r.PayloadDigest, File: ix.name, Offset: r.Offset, Length: end - r.Offset,
 	}
-	// Players find a revisit's original by the digest that both declare.
 	if r.Type == "revisit" {
 		line.MIME = "warc/revisit"
 	} else if line.Digest == "" {

@@ -130,7 +130,7 @@ func (p *player) add(ctx context.Context, c evidence.Capture) error {
 	}
 	p.x.Derived++
 	p.x.index.Add(wacz.Line{
-		URL: c.URL, Time: c.Captured, MIME: cmp.Or(c.MIME, "unk"), Status: cmp.Or(response.Status, http.StatusOK), Method: c.Method,
+		URL: exchange.URL, Time: c.Captured, MIME: cmp.Or(c.MIME, "unk"), Status: cmp.Or(response.Status, http.StatusOK), Method: c.Method,
 		Digest: wacz.HashPrefix + hex.EncodeToString(hash.Sum(nil)), File: path.Base(wacz.PlaybackFile), Offset: offset, Length: p.out.N - offset,
 	})
 	if c.Method == http.MethodGet {

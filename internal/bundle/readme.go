@@ -91,7 +91,11 @@ func (x *exporter) readme(created time.Time) []byte {
 	r.say("bundle.readme.check_files")
 	r.commands("sha256sum -c "+wacz.SumsFile, "sha256sum "+wacz.ManifestFile)
 	r.say("bundle.readme.check_chain")
-	r.commands(chainCommand, "sha256sum "+head.Path())
+	links := []string{"sha256sum " + head.Path()}
+	if head.Number > 1 {
+		links = append(links, chainCommand)
+	}
+	r.commands(links...)
 	r.say("bundle.readme.check_listed")
 	r.commands(x.listedCommands()...)
 	x.stampCommands(r)
@@ -103,8 +107,7 @@ func (x *exporter) readme(created time.Time) []byte {
 }
 
 // chainCommand has sha256sum check each entry against the hash that the next one holds.
-const chainCommand = `awk -F'"' 'FNR == 1 { before = last; last = FILENAME } /^  "previous": / { print $4 "  " before }' custody/[0-9]*[0-9].json > ../chain.sha256
-    test ! -s ../chain.sha256 || sha256sum -c ../chain.sha256`
+const chainCommand = `awk -F'"' 'FNR == 1 { before = last; last = FILENAME } /^  "previous": / { print $4 "  " before }' custody/[0-9]*[0-9].json | sha256sum -c`
 
 // listedCommands put the moved files back, and have sha256sum check all files against the entries themselves.
 func (x *exporter) listedCommands() []string {

@@ -16,14 +16,14 @@ import (
 // BodyQuery spells a request's body as the query by which players tell requests to one URL apart.
 func BodyQuery(contentType string, body []byte) string {
 	q := query{seen: map[string]int{}}
-	switch kind, params, _ := mime.ParseMediaType(contentType); {
-	case kind == "application/x-www-form-urlencoded":
+	switch kind, params, _ := mime.ParseMediaType(contentType); kind {
+	case "application/x-www-form-urlencoded":
 		return string(body)
-	case kind == "application/json" || kind == "text/plain":
+	case "application/json", "text/plain":
 		if json.Valid(body) {
 			q.addJSON(json.NewDecoder(bytes.NewReader(body)), "")
 		}
-	case kind == "multipart/form-data":
+	case "multipart/form-data":
 		parts := multipart.NewReader(bytes.NewReader(body), params["boundary"])
 		for part, err := parts.NextRawPart(); err == nil; part, err = parts.NextRawPart() {
 			if value, _ := io.ReadAll(part); part.FileName() == "" {

@@ -48,12 +48,11 @@ var keyBreaks = strings.NewReplacer(" ", "%20", "\n", "%0a", "\r", "%0d")
 // Add lists a record.
 //
 // The key is the one that pywb searches for. ReplayWeb.page computes another, but passes over the keys of an index
-// that is not compressed, and matches the URL as its browser spells it. So this one form serves both.
+// that is not compressed, and goes by the URL, which must be spelt as in the record. So this one form serves both.
 func (x *Index) Add(l Line) {
 	if l.Method == http.MethodGet {
 		l.Method = ""
 	}
-	l.URL = weburl.Normal(l.URL)
 	asked := l.URL
 	if l.Method != "" {
 		joint := "?"
@@ -66,7 +65,8 @@ func (x *Index) Add(l Line) {
 	key := keyBreaks.Replace(weburl.Key(asked))
 	stamp := strings.Replace(at.Format("20060102150405.000"), ".", "", 1)
 	x.lines = append(x.lines, append([]byte(key+" "+stamp+" "), JSON(l, "")...))
-	if l.Method == "" && l.Status == http.StatusOK && (l.MIME == "text/html" || l.MIME == "application/xhtml+xml" || l.MIME == "application/pdf") {
+	isPage := slices.Contains([]string{"text/html", "application/xhtml+xml", "application/pdf"}, l.MIME)
+	if isPage && l.Method == "" && l.Status == http.StatusOK && l.URL == weburl.Normal(l.URL) {
 		x.pages = append(x.pages, Page{ID: strconv.Itoa(len(x.pages) + 1), URL: l.URL, Time: at, Title: l.URL})
 	}
 }
