@@ -12,7 +12,7 @@ import (
 func (a *app) about() *cobra.Command {
 	var ask usecase.Ask
 	var subject usecase.Subject
-	cmd := a.verb("about URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("help.about.", "about URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		ask.URL = first(args)
 		page, err := run.Examine(ctx, ask, subject)
 		if err != nil {

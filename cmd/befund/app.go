@@ -31,6 +31,7 @@ type app struct {
 func (a *app) say(id string) string { return a.lang.Say(id) }
 
 func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use: "befund", Long: a.say("help.befund"), Example: indent(a.say("help.befund_example")),
 		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
@@ -39,18 +40,15 @@ func (a *app) root() *cobra.Command {
 	root.SetVersionTemplate(version.Tool() + "\n")
 	group := func(id, title string, verbs ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, make := range registered[id] {
-			verbs = append(verbs, make(a))
-		}
 		for _, verb := range verbs {
 			verb.GroupID = id
 			root.AddCommand(verb)
 		}
 	}
-	group("acquire", a.say("help.group_acquire"), a.capture(), a.importFiles(), a.attach())
-	group("look", a.say("help.group_look"), a.list(), a.cat())
-	group("find", a.say("help.group_find"), a.about(), a.diff(), a.report())
-	group("case", a.say("help.group_case"), a.initCase(), a.log(), a.stamp(), a.verify())
+	group("acquire", a.say("help.group_acquire"), a.capture(), a.importFiles(), a.fetch(), a.attach())
+	group("look", a.say("help.group_look"), a.list(), a.sources(), a.summary(), a.sitemap(), a.urls(), a.search(), a.cat(), a.replay(), a.restore())
+	group("find", a.say("help.group_find"), a.about(), a.diff(), a.changes(), a.date(), a.report(), a.affidavit())
+	group("case", a.say("help.group_case"), a.initCase(), a.log(), a.stamp(), a.trustList(), a.export(), a.verify())
 	group("start", a.say("help.group_start"), a.demo(), a.doctor())
 	a.localise(root)
 
@@ -66,29 +64,18 @@ func (a *app) root() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("case")
 	_ = root.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions([]string{"en", "de"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = root.RegisterFlagCompletionFunc("tsa", cobra.FixedCompletions([]string{usecase.Local}, cobra.ShellCompDirectiveNoFileComp))
+	a.stampingFlags(root)
 	return root
-}
-
-// registered holds further verbs by their group.
-var registered = map[string][]func(*app) *cobra.Command{}
-
-// verbOf is [app.verb] with the help under PREFIX+"short", "long" and "example".
-func (a *app) verbOf(prefix, use string, args cobra.PositionalArgs, do work) *cobra.Command {
-	cmd := a.verb(use, args, do)
-	cmd.Short = a.say(prefix + "short")
-	cmd.Long, cmd.Example = cmd.Short+".\n\n"+a.say(prefix+"long"), indent(a.say(prefix+"example"))
-	return cmd
 }
 
 // work is the body of a verb.
 type work func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error
 
-// verb makes a command whose first word of use names its help in the catalogue.
-func (a *app) verb(use string, args cobra.PositionalArgs, do work) *cobra.Command {
-	name, _, _ := strings.Cut(use, " ")
-	short := a.say("help.short." + name)
+// verb makes a command whose help stands in the catalogue under the prefix help, as "short", "long" and "example".
+func (a *app) verb(help, use string, args cobra.PositionalArgs, do work) *cobra.Command {
+	short := a.say(help + "short")
 	return &cobra.Command{
-		Use: use, Args: args, Short: short, Long: short + ".\n\n" + a.say("help.long."+name), Example: indent(a.say("help.example." + name)),
+		Use: use, Args: args, Short: short, Long: short + ".\n\n" + a.say(help+"long"), Example: indent(a.say(help + "example")),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), do, args) },
 	}
 }

@@ -13,7 +13,7 @@ import (
 func (a *app) capture() *cobra.Command {
 	var live usecase.Live
 	var save saving
-	cmd := a.verb("capture URL...", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("help.capture.", "capture URL...", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		results, err := run.Capture(ctx, args, live)
 		if len(results) == 0 {
 			return err

@@ -11,7 +11,7 @@ import (
 
 func (a *app) cat() *cobra.Command {
 	var ask usecase.Ask
-	cmd := a.verb("cat URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("help.cat.", "cat URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		ask.URL = first(args)
 		choice, response, err := run.Cat(ctx, ask)
 		if err != nil {

@@ -9,12 +9,10 @@ import (
 	"github.com/befund/befund/internal/usecase"
 )
 
-func init() { registered["find"] = append(registered["find"], (*app).changes) }
-
 func (a *app) changes() *cobra.Command {
 	var t usecase.Tracing
 	var all bool
-	cmd := a.verbOf("changes.verb.", "changes URL", cobra.ExactArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("changes.verb.", "changes URL", cobra.ExactArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		t.URL = args[0]
 		changes, err := run.Changes(ctx, t)
 		if err != nil {

@@ -10,12 +10,10 @@ import (
 	"github.com/befund/befund/internal/words"
 )
 
-func init() { registered["find"] = append(registered["find"], (*app).date) }
-
 func (a *app) date() *cobra.Command {
 	var ask usecase.Ask
 	var matter usecase.Matter
-	cmd := a.verbOf("date.help.", "date URL [--text PASSAGE] [--before DATE]", cobra.MaximumNArgs(1),
+	cmd := a.verb("date.help.", "date URL [--text PASSAGE] [--before DATE]", cobra.MaximumNArgs(1),
 		func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 			ask.URL = first(args)
 			found, err := run.Date(ctx, ask, matter)

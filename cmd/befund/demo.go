@@ -12,7 +12,7 @@ import (
 
 func (a *app) demo() *cobra.Command {
 	var place demo.Place
-	cmd := a.verb("demo", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	cmd := a.verb("help.demo.", "demo", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		issued, err := demo.Run(ctx, run, a.console, place)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ func (a *app) diff() *cobra.Command {
 		rendered, all bool
 		cmd           *cobra.Command
 	)
-	cmd = a.verbOf("diff.verb.", "diff URL [URL] --from DATE [--to DATE]", cobra.MaximumNArgs(2), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd = a.verb("diff.verb.", "diff URL [URL] --from DATE [--to DATE]", cobra.MaximumNArgs(2), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		if c.To.URL = first(args); len(args) == 2 {
 			c.From.URL, c.To.URL = args[0], args[1]
 		}

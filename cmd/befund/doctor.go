@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) doctor() *cobra.Command {
-	return a.verb("doctor", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	return a.verb("help.doctor.", "doctor", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		checks := run.Doctor(ctx)
 		ok := !slices.ContainsFunc(checks, func(c evidence.Check) bool { return !c.OK })
 		if err := out.Doctor(checks, ok); err != nil || ok {

@@ -9,12 +9,10 @@ import (
 	"github.com/befund/befund/internal/usecase"
 )
 
-func init() { registered["case"] = append(registered["case"], (*app).export) }
-
 func (a *app) export() *cobra.Command {
 	var file string
 	var part usecase.Part
-	cmd := a.verbOf("bundle.export.", "export -o FILE.wacz", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	cmd := a.verb("bundle.export.", "export -o FILE.wacz", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		exported, err := run.Export(ctx, file, part)
 		if err != nil {
 			return err

@@ -16,14 +16,9 @@ import (
 	"github.com/befund/befund/wayback"
 )
 
-func init() {
-	registered["acquire"] = append(registered["acquire"], (*app).fetch)
-	registered["find"] = append(registered["find"], (*app).affidavit)
-}
-
 func (a *app) fetch() *cobra.Command {
 	var ask usecase.Ask
-	cmd := a.verbOf("fetch.help.", "fetch URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("fetch.help.", "fetch URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		ask.URL = first(args)
 		fetched, err := run.Fetch(ctx, ask)
 		if err != nil {
@@ -39,7 +34,7 @@ func (a *app) fetch() *cobra.Command {
 
 func (a *app) affidavit() *cobra.Command {
 	var ask usecase.Ask
-	cmd := a.verbOf("fetch.affidavit.", "affidavit URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("fetch.affidavit.", "affidavit URL", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		ask.URL = first(args)
 		captures, err := run.Affidavit(ctx, ask)
 		if err != nil {

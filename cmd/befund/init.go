@@ -12,7 +12,7 @@ import (
 
 func (a *app) initCase() *cobra.Command {
 	var cmd *cobra.Command
-	cmd = a.verb("init", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	cmd = a.verb("help.init.", "init", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		entry, err := run.Init(ctx, func(d *evidence.Details) {
 			for name, field := range map[string]*string{"title": &d.Title, "file-number": &d.FileNumber, "court": &d.Court, "examiner": &d.Examiner} {
 				if f := cmd.Flag(name); f.Changed {

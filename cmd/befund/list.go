@@ -19,7 +19,7 @@ type viewFlags struct {
 
 // viewVerb makes a view's command.
 func (a *app) viewVerb(help, use string, args cobra.PositionalArgs, v *viewFlags, do work) *cobra.Command {
-	cmd := a.verbOf(help, use, args, do)
+	cmd := a.verb(help, use, args, do)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if v.csv && a.json {
 			return words.Error("views.one_format")

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) log() *cobra.Command {
-	return a.verb("log", cobra.NoArgs, func(_ context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	return a.verb("help.log.", "log", cobra.NoArgs, func(_ context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		log, err := run.Log()
 		if err != nil {
 			return err

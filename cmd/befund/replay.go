@@ -9,13 +9,11 @@ import (
 	"github.com/befund/befund/internal/usecase"
 )
 
-func init() { registered["look"] = append(registered["look"], (*app).replay) }
-
 func (a *app) replay() *cobra.Command {
 	var ask usecase.Ask
 	var options usecase.ReplayOptions
 	var sealed bool
-	cmd := a.verbOf("viewer.replay.", "replay [URL]", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("viewer.replay.", "replay [URL]", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		if ask.URL = first(args); !sealed {
 			return run.Replay(ctx, ask, options, out.Replaying)
 		}

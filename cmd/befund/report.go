@@ -15,7 +15,7 @@ import (
 
 func (a *app) report() *cobra.Command {
 	var order usecase.Order
-	cmd := a.verb("report URL...", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("help.report.", "report URL...", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		order.URLs = args
 		issued, err := run.Issue(ctx, order)
 		if err != nil {

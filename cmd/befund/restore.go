@@ -9,11 +9,9 @@ import (
 	"github.com/befund/befund/internal/usecase"
 )
 
-func init() { registered["look"] = append(registered["look"], (*app).restore) }
-
 func (a *app) restore() *cobra.Command {
 	var ask usecase.RestoreAsk
-	cmd := a.verbOf("restore.help.", "restore URL -o DIR", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("restore.help.", "restore URL -o DIR", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		ask.URL = first(args)
 		manifest, err := run.Restore(ctx, ask)
 		if err != nil {

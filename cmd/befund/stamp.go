@@ -12,7 +12,7 @@ import (
 func (a *app) stamp() *cobra.Command {
 	var again, renew bool
 	var rehash string
-	cmd := a.verb("stamp", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
+	cmd := a.verb("help.stamp.", "stamp", cobra.NoArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, _ []string) error {
 		do := func() (usecase.Stamped, error) { return run.Stamp(ctx, again) }
 		if renew || rehash != "" {
 			do = func() (usecase.Stamped, error) { return run.Renew(ctx, rehash) }

@@ -9,11 +9,9 @@ import (
 	"github.com/befund/befund/internal/usecase"
 )
 
-func init() { registered["case"] = append(registered["case"], (*app).trustList) }
-
 func (a *app) trustList() *cobra.Command {
 	var request usecase.ListRequest
-	cmd := a.verbOf("trust.help.", "trustlist [FILE...]", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("trust.help.", "trustlist [FILE...]", cobra.ArbitraryArgs, func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		request.Files = args
 		lists, err := run.TrustLists(ctx, request)
 		if err != nil {

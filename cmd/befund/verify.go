@@ -11,7 +11,7 @@ import (
 
 func (a *app) verify() *cobra.Command {
 	var check usecase.Check
-	cmd := a.verb("verify [PATH]", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
+	cmd := a.verb("help.verify.", "verify [PATH]", cobra.MaximumNArgs(1), func(ctx context.Context, run *usecase.Run, out *present.Printer, args []string) error {
 		check.Path = first(args)
 		v, err := run.Check(ctx, check)
 		if err != nil {

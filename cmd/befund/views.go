@@ -12,10 +12,6 @@ import (
 	"github.com/befund/befund/wayback"
 )
 
-func init() {
-	registered["look"] = append(registered["look"], (*app).sources, (*app).summary, (*app).sitemap, (*app).urls, (*app).search)
-}
-
 func (a *app) sources() *cobra.Command {
 	var v viewFlags
 	cmd := a.pictureVerb("views.help.sources.", "sources [URL]", &v, func(ctx context.Context, run *usecase.Run, out *present.Printer) error {

@@ -33,6 +33,9 @@ func (r *Run) Report(ctx context.Context, ask Ask, out string) (*Issued, error) 
 
 // Issue answers questions from evidence that it has checked itself, and issues the stamped PDF.
 func (r *Run) Issue(ctx context.Context, order Order) (*Issued, error) {
+	if err := r.checkSigning(order.Form); err != nil {
+		return nil, err
+	}
 	asks, err := r.readOrder(&order)
 	if err != nil {
 		return nil, err
@@ -151,6 +154,11 @@ func (r *Run) fileRenderings(ctx context.Context, exhibits []report.Exhibit, dra
 
 // vouch checks the whole case and, unless for a draft, has it stamped. It returns the stamps over the entries of chain.
 func (r *Run) vouch(ctx context.Context, chain evidence.Chain, draft bool) ([]evidence.Stamp, error) {
+	if !draft {
+		if err := r.refreshRevocations(ctx); err != nil {
+			return nil, err
+		}
+	}
 	v, err := evidence.Verify(ctx, os.DirFS(r.c.Dir()), r.verifyOptions())
 	if err != nil {
 		return nil, err
@@ -161,7 +169,7 @@ func (r *Run) vouch(ctx context.Context, chain evidence.Chain, draft bool) ([]ev
 		}
 	}
 	stamps := v.Stamps
-	if !draft && !r.unanswered && !slices.ContainsFunc(stamps, func(s evidence.Stamp) bool { return s.Entry >= len(chain) }) {
+	if !draft && !r.unanswered && !slices.ContainsFunc(stamps, func(s evidence.Stamp) bool { return s.Entry >= len(chain) && !s.Revoked }) {
 		fresh, err := r.stampHead(ctx)
 		if err != nil {
 			return nil, err
@@ -170,7 +178,7 @@ func (r *Run) vouch(ctx context.Context, chain evidence.Chain, draft bool) ([]ev
 	}
 	// If another process has added entries, the first stamp that covers the head is over one of those.
 	end := len(chain)
-	if i := slices.IndexFunc(stamps, func(s evidence.Stamp) bool { return s.Entry >= len(chain) }); i >= 0 {
+	if i := slices.IndexFunc(stamps, func(s evidence.Stamp) bool { return s.Entry >= len(chain) && !s.Revoked }); i >= 0 {
 		end = stamps[i].Entry
 	}
 	return slices.DeleteFunc(stamps, func(s evidence.Stamp) bool { return s.Entry > end }), nil

@@ -57,7 +57,7 @@ func (h *Handler) hold(p *page) error {
 		b.Notes = append(b.Notes, words.New("viewer.redirected", words.Text("url", address(c.URL)), words.Count("status", c.Status), words.Time("captured", c.Captured)))
 	}
 	if root.Status >= http.StatusBadRequest {
-		b.Notes = append(b.Notes, words.New("finding.error_status", words.Count("status", root.Status)))
+		b.Notes = append(b.Notes, words.New("coherence.warn_root_status", words.Count("status", root.Status)))
 	}
 	p.template, p.Title, p.Body = "holder.html", address(root.URL), b
 	if err := b.examine(p); err != nil || !b.Instead.IsZero() {
