@@ -12,6 +12,9 @@ func Describe(e evidence.Entry) []words.Message {
 	if c := e.Contents; c != nil && e.Action == evidence.ActionImport {
 		sentences = append(sentences, words.New("filing.contents", words.Count("records", c.Records), words.Count("captures", c.Captures), words.Count("faults", c.Faults)))
 	}
+	if c := e.Contents; c != nil && c.Earlier != nil {
+		sentences = append(sentences, c.Earlier.Account...)
+	}
 	if e.From != "" {
 		sentences = append(sentences, words.New("filing.from", words.Text("from", e.From)))
 	}

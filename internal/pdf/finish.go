@@ -43,6 +43,7 @@ func (l *layout) finish(drawn []byte) ([]byte, error) {
 			changed[ref] = page
 		}
 	}
+	countBookmarks(in, catalogue["Outlines"], changed)
 	shared := in.Dict(pages[0])["Resources"]
 	resources, images := in.Dict(shared), syntax.Dict{}
 	for i, image := range l.images {
@@ -64,6 +65,22 @@ func (l *layout) finish(drawn []byte) ([]byte, error) {
 	sum := sha256.Sum256(w.Data)
 	id := syntax.Bytes(sum[:16])
 	return w.Finish(syntax.Dict{"Root": root, "Info": info, "ID": syntax.Array{id, id}}), nil
+}
+
+// countBookmarks gives each bookmark the number of its descendants, which fpdf writes as 0, and returns that of ref.
+func countBookmarks(in *syntax.File, ref syntax.Object, changed map[syntax.Object]syntax.Object) (count int) {
+	item := in.Dict(ref)
+	if item == nil {
+		return 0
+	}
+	for child := item["First"]; child != nil; child = in.Dict(child)["Next"] {
+		count += 1 + countBookmarks(in, child, changed)
+	}
+	if delete(item, "Count"); count > 0 {
+		item["Count"] = syntax.Int(count)
+	}
+	changed[ref] = item
+	return count
 }
 
 func (l *layout) completeCatalogue(catalogue syntax.Dict, w *syntax.Writer) {

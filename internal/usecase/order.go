@@ -46,9 +46,6 @@ func (r *Run) readOrder(o *Order) ([]Ask, error) {
 	if o.Form.Draft && o.Output == "" {
 		return nil, usage(words.Error("layout.draft_needs_output"))
 	}
-	if o.Form.Profile == report.Patent && r.signer != nil {
-		return nil, usage(words.Error("layout.patent_unsigned"))
-	}
 	if err := readInput(o.StatementFile, func(f io.Reader) (err error) {
 		o.Form.Statement, err = statement.Read(f)
 		return err

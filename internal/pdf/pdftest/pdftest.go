@@ -62,6 +62,9 @@ func Conform(t *testing.T, files ...[]byte) {
 			Run(t, "qpdf", "--check", path)
 		}
 	})
+	t.Run("pdfcpu", func(t *testing.T) {
+		Run(t, "pdfcpu", append([]string{"validate", "--mode", "strict", "--offline"}, paths...)...)
+	})
 	t.Run("veraPDF", func(t *testing.T) {
 		out := Run(t, "verapdf", append([]string{"--flavour", "2b", "--format", "text", "--verbose"}, paths...)...)
 		if strings.Count(out, "PASS ") != len(files) {
