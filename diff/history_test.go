@@ -80,6 +80,15 @@ redirect 0 (12,13] 1 false []`
 	}
 }
 
+func TestABodyServedShortIsNoVersion(t *testing.T) {
+	r, day := &countingReader{}, 0
+	r.next(&day, 200, "<p>We sell lamps. No warranty is given.")
+	r.next(&day, 200, "<p>We sell lamps.", "Content-Length: 900").Archived = &evidence.Archived{}
+	if h := r.history(t); len(h.Unread) != 1 {
+		t.Errorf("%+v", h)
+	}
+}
+
 func TestHistoryReadsEachBodyOnce(t *testing.T) {
 	var r countingReader
 	day := 0

@@ -100,19 +100,6 @@ func TestMoves(t *testing.T) {
 	}
 }
 
-func TestSoftErrors(t *testing.T) {
-	long := strings.Repeat("word ", 50)
-	for page, want := range map[[3]string]bool{
-		{"Page not found | Shop", "", long}: true, {"Shop", "404 – Seite nicht gefunden", long}: true,
-		{"Shop", "", "Sorry, we are down for maintenance."}: true, {"Just a moment...", "", ""}: true,
-		{"How to fix “page not found” errors", "", long + "page not found"}: false, {"Peugeot 404", "Peugeot 404", "A car."}: false,
-	} {
-		if got := errorPhrase(page[0], page[1], page[2]); (got != "") != want {
-			t.Errorf("%q: got %q", page[:2], got)
-		}
-	}
-}
-
 func FuzzPages(f *testing.F) {
 	f.Add("<p>Views: 12<a href='?sid=1'>a</a>"+carousel("a", "b"), "<p>Views: 13 | Today is 1.1.2020<img src=x>", "p")
 	f.Fuzz(func(t *testing.T, before, after, selector string) {

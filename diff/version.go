@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/defect"
 	"github.com/befund/befund/internal/markup"
 	"github.com/befund/befund/internal/pdftext"
 	"github.com/befund/befund/internal/words"
@@ -17,6 +18,12 @@ import (
 
 // maxWords bounds the memory that a comparison takes.
 const maxWords = 2_000_000
+
+// maxNotice is how many characters of an error notice are quoted.
+const maxNotice = 120
+
+// shortPage is the most words of a page that may be a mere placeholder.
+const shortPage = 30
 
 // fewWords is less than a page with content of its own has.
 const fewWords = 5
@@ -90,6 +97,7 @@ func open(ctx context.Context, r evidence.Reader, c evidence.Capture) (*version,
 	v := &version{Version: Version{Capture: c}, header: response.Header, notes: response.Notes, contentType: markup.ContentType(response.Header, c.MIME)}
 	v.body, err = io.ReadAll(io.LimitReader(response.Body, pdftext.MaxSize+1))
 	v.captured, v.cut = c.Captured, err != nil || c.Truncated || markup.IsPart(c.Status, response.Header)
+	v.cut = v.cut || defect.Short(c, response.Header, int64(len(v.body)))
 	v.format = markup.FormatOf(v.body, v.contentType)
 	v.PDF = v.format == markup.Binary && pdftext.IsPDF(v.body)
 	return v, ctx.Err()
@@ -118,7 +126,7 @@ func (v *version) read(ctx context.Context, selector *markup.Selector) (err erro
 	default:
 		decoded := markup.Decode(v.body, v.contentType)
 		v.text = markup.PlainText(decoded.Text)
-		v.softError = errorPhrase("", "", v.text)
+		v.softError = shortened(defect.Notice("", "", v.text), maxNotice)
 		v.decodedAs(decoded)
 	}
 	if err == nil && len(v.text) > maxWords && len(splitWords(v.text, maxWords+1)) > maxWords {
@@ -141,7 +149,7 @@ func (v *version) readMarkup(selector *markup.Selector) error {
 	v.Title, v.scripts = doc.Title(), doc.HasScripts()
 	v.text = strings.Trim(v.Title+"\n"+body, "\n")
 	v.shell = v.scripts && len(splitWords(body, fewWords)) < fewWords
-	v.softError = errorPhrase(v.Title, doc.Heading(), body)
+	v.softError = shortened(defect.Notice(v.Title, doc.Heading(), body), maxNotice)
 	if selector == nil {
 		v.slides = doc.Slides()
 	} else {

@@ -62,6 +62,7 @@ func TestWhatMisleads(t *testing.T) {
 		"today in the masthead": `<div class="date">Friday, 1 May 2020</div>` + long + prose + `<p>4 March 2019</p>` + long,
 		"comments":              prose + long + `<p>Posted on March 4, 2019 by Ed</p><ol class="comments"><li><time datetime="2019-04-01">x</time></ol>`,
 		"teasers first":         `<aside><time datetime="2020-01-01">x</time></aside><article>` + prose + `<span class="date">04.03.2019</span>` + long,
+		"version number":        prose + `<p>Firmware version 1.2.2019</p><p>4 March 2019</p>`,
 		"update first":          prose + `<p>Aktualisiert am 05.06.2019</p><p>Veröffentlicht am Montag, 04.03.2019</p>`,
 		"date in the story":     prose + `<p>The board of the company had met in Linz on 2 January 2019 and decided to build the pump there.</p>` + long + `<p>Stand: 4.3.2019</p>`,
 		"forum":                 prose + `<div>Joined: Jan 5, 2011</div><p class="d">Mar 4, 2019 9:30</p>` + long + `<p class="d">Mar 5, 2019 9:30</p><p class="d">Mar 6, 2019 9:30</p>`,

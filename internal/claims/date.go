@@ -76,7 +76,7 @@ func scan(text string, monthFirst bool) []date {
 		if previous = r; i < next || inWord {
 			continue
 		}
-		if d, ok := dateAt(text[i:min(len(text), i+64)], monthFirst); ok && !runsOn(text[i+d.end:]) {
+		if d, ok := dateAt(text[i:min(len(text), i+64)], monthFirst); ok && !runsOn(text[i+d.end:]) && !isVersion(text[:i], text[i:i+d.end]) {
 			d.start, d.end = i, i+d.end
 			if dates, next = append(dates, d), d.end; len(dates) == maxDates {
 				break
@@ -84,6 +84,13 @@ func scan(text string, monthFirst bool) []date {
 		}
 	}
 	return dates
+}
+
+var versionNumber = regexp.MustCompile(`(?i)\b(?:version|firmware|build) \d\.\d\.\d+$`)
+
+// isVersion reports whether what looked like a date numbers a release, as in "version 1.2.2019".
+func isVersion(before, written string) bool {
+	return versionNumber.MatchString(before[max(0, len(before)-12):] + written)
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -153,6 +153,7 @@ func pdf(draw func(*fpdf.Fpdf)) string {
 }
 
 func TestWhatCannotBeReadIsNotAbsent(t *testing.T) {
+	menu := strings.Repeat("<a>Our products</a> ", 70)
 	for name, add := range map[string]func(*history){
 		"error page":           func(h *history) { h.at(url, 404, without) },
 		"error page with text": func(h *history) { h.at(url, 404, with) },
@@ -181,6 +182,16 @@ func TestWhatCannotBeReadIsNotAbsent(t *testing.T) {
 				f.Text(20, 20, "bearing")
 			}))
 		},
+		"notice under a menu": func(h *history) { h.add("<body><nav>" + menu + "</nav><h1>Page not found</h1>") },
+		"plain notice":        func(h *history) { h.add("Service unavailable", "Content-Type: text/plain") },
+		"app above a footer":  func(h *history) { h.add(`<div id="root"></div><script src="a.js"></script><footer>` + menu) },
+		"forwarding script":   func(h *history) { h.add(`<p>Moved<script>location.href = "/b"</script>`) },
+		"embedded document":   func(h *history) { h.add(`<p>Viewer<embed src="a.pdf">`) },
+		"hidden by a style":   func(h *history) { h.add(`<style>a::after, div p { display: none }</style><p>Pump<div>` + with) },
+		"invisible by a style": func(h *history) {
+			h.add(`<style>#a{visibility:hidden} div{visibility:visible}</style><p>Pump<div id=a>` + with)
+		},
+		"served short": func(h *history) { h.add(without, "Content-Length: 900").Archived = &evidence.Archived{} },
 		"listed error": func(h *history) { h.listed("x").Status = 500 },
 	} {
 		var h history
@@ -202,6 +213,47 @@ func TestShortOrdinaryPagesAreAbsent(t *testing.T) {
 			t.Errorf("%s is not absent", body)
 		}
 	}
+}
+
+func TestStylesThatDoNotHide(t *testing.T) {
+	for _, styles := range []string{
+		"<style>.tab{display:none} .tab.on{display:block}", "<style>.on{display:block!important} div.tab{display:none}",
+		"<style>@media print{.tab{display:none}}", "<style media=print>.tab{display:none}", "<style>body{display:none}",
+		"<style>.tab{display:none} @media (min-width:40em){.tab{display:flex}}", "<style>.tab::before{display:none}",
+		"<style>#outer{visibility:hidden} .tab{visibility:visible}", "<style>#own{display:none}", "<style>}{ .tab{display:;{",
+	} {
+		var h history
+		h.add(styles + `</style><div id=outer><div class="tab on"><div id=own style="display:block">` + with)
+		if h.find(t, Question{}).Counts.Shown != 1 {
+			t.Errorf("%s hides it", styles)
+		}
+	}
+}
+
+func TestDataFiles(t *testing.T) {
+	for file, want := range map[[2]string]State{
+		{"application/xml", "<r><!-- magnetic bearing --><a>Pump</a></r>"}: Absent,
+		{"application/xml", `<r a="magnetic bearing">Pump</r>`}:            Absent,
+		{"application/xml", "<r>magnetic&#32;<b>bearing</b></r>"}:          Shown,
+		{"application/xml", "<r>Pump<<"}:                                   Unreadable,
+		{"application/json", `{"a": "magnetic\u0020bearing"}`}:             Shown,
+	} {
+		var h history
+		if h.add(file[1], "Content-Type: "+file[0]); h.find(t, Question{}).Intervals[0].State != want {
+			t.Errorf("%s is not %s", file[1], want)
+		}
+	}
+	if accessory.MatchString("application/postscript") || !accessory.MatchString("application/x-javascript") {
+		t.Error("a search passes over the wrong types")
+	}
+}
+
+func FuzzStylesAndXML(f *testing.F) {
+	f.Add("@media print{a,b>c{display:none!important}} p{visibility:hidden}<r a='1'><!-- c -->&amp;")
+	f.Fuzz(func(_ *testing.T, source string) {
+		styleRules(source, false)
+		_, _, _ = xmlText(source)
+	})
 }
 
 func TestWhatVisitorsDoNotReadIsOnlyPointedOut(t *testing.T) {

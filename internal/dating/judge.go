@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/befund/befund/internal/claims"
+	"github.com/befund/befund/internal/defect"
 	"github.com/befund/befund/internal/markup"
 	"github.com/befund/befund/internal/passage"
 	"github.com/befund/befund/internal/pdftext"
@@ -24,6 +25,8 @@ type content struct {
 	void words.Message
 	// lack says why the text may not be all that a visitor could read.
 	lack words.Message
+	// unseen is what an XML file holds besides its text, by the kind of place.
+	unseen [][2]string
 	// notice is true if the page only says that there is an error.
 	notice bool
 }
@@ -94,36 +97,47 @@ func (c *content) extract(ctx context.Context, b *body) (err error) {
 		c.Page, c.title, c.text = doc, doc.Title(), doc.BodyText()
 		c.suspect()
 	default:
-		c.text = markup.PlainText(markup.Decode(b.data, contentType).Text)
-		c.Text = c.text
+		c.plain(markup.Decode(b.data, contentType).Text, format, contentType)
 	}
 	return nil
 }
 
+func (c *content) plain(source string, format markup.Format, contentType string) {
+	c.Text = markup.PlainText(source)
+	if format == markup.XML {
+		var err error
+		if source, c.unseen, err = xmlText(source); err != nil {
+			c.lack = words.New("date.why.unparsed", words.Cause(err))
+		}
+	} else if strings.Contains(contentType, "json") {
+		source = unescape(source)
+	}
+	if c.text = markup.PlainText(source); defect.Notice("", "", c.text) != "" {
+		c.notice, c.lack = true, words.New("date.why.notice")
+	}
+}
+
 var (
-	errorNotice = regexp.MustCompile(`(?im)^(?:error |fehler )?(?:40[134]|410|50[0234])(?: ?[-–|:] | error| fehler| forbidden)|^(?:error|fehler|(?:error |fehler )?404)$|` +
-		`(?:^|page |file |404 )not found|seite (?:wurde )?nicht gefunden|service (?:temporarily )?unavailable|internal server error|bad gateway|` +
-		`^access denied|zugriff verweigert|^just a moment|^attention required|(?:down for|under|scheduled) maintenance\W*$|wegen wartungsarbeiten|` +
-		`^wartungs(?:modus|arbeiten)$|error establishing a database connection|too many requests|checking your browser`)
 	wantsScripts = regexp.MustCompile(`(?im)^(?:loading|lädt|wird geladen|please wait|bitte warten)\W*$|(?:enable|requires?|aktivieren sie|benötigt) javascript|` +
 		`javascript (?:is )?(?:required|disabled|aktivieren)`)
-	appRoots = []string{"root", "app", "__next", "__nuxt", "app-root", "application"}
+	forwarding = regexp.MustCompile(`(?m)(?:^|;)\s*(?:\w+\.)?location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()`)
+	appRoots   = []string{"root", "app", "__next", "__nuxt", "app-root", "application"}
 )
 
-// little is the length in bytes of a text that can be a mere notice or a menu.
-const little = 600
+// little is the length in bytes of a text that can be a mere notice or a menu, and trimmings that of a menu and a footer.
+const little, trimmings = 600, 2000
 
 // suspect recognises a page whose own file does not hold what a visitor came to read.
 func (c *content) suspect() {
 	short := len(c.text) < little
-	firstLine, _, _ := strings.Cut(c.text, "\n")
+	bare := len(c.text) < little/10
 	switch {
-	case errorNotice.MatchString(c.title) || short && errorNotice.MatchString(firstLine):
+	case defect.Notice(c.title, c.Page.Heading(), c.text) != "":
 		c.notice, c.lack = true, words.New("date.why.notice")
-	case !short:
-	case c.Page.HasFrames() && len(c.text) < little/10:
+	case len(c.text) >= trimmings:
+	case c.Page.HasFrames() && bare:
 		c.lack = words.New("date.why.frames")
-	case c.Page.HasScripts() && (c.text == "" || wantsScripts.MatchString(c.text)):
+	case short && c.Page.HasScripts() && (c.text == "" || wantsScripts.MatchString(c.text)):
 		c.lack = words.New("date.why.scripted")
 	case c.text == "":
 		c.lack = words.New("date.why.no_text")
@@ -132,7 +146,10 @@ func (c *content) suspect() {
 			switch {
 			case tag.Start == tag.End && (slices.Contains(appRoots, tag.Attr("id")) || tag.Name == "app-root") && c.Page.HasScripts():
 				c.lack = words.New("date.why.scripted")
-			case strings.EqualFold(tag.Attr("http-equiv"), "refresh") && strings.Contains(strings.ToLower(tag.Attr("content")), "url"):
+			case bare && (tag.Name == "embed" || tag.Name == "object"):
+				c.lack = words.New("date.why.frames")
+			case short && strings.EqualFold(tag.Attr("http-equiv"), "refresh") && strings.Contains(strings.ToLower(tag.Attr("content")), "url"),
+				bare && tag.Name == "script" && forwarding.MatchString(tag.Source()):
 				c.lack = words.New("date.why.forwards")
 			}
 		}
@@ -154,6 +171,12 @@ func (c *content) place(text string, m passage.Match, inBody bool) Place {
 func (d *dater) look(c *content, b *body, v *reading) {
 	text := c.text
 	matches := d.passage.Find(text)
+	if len(matches) > 0 && c.Page != nil {
+		// Another stylesheet or a script may show it after all, so it is not absent either.
+		if styled := styledText(c.Page, text); styled != text && !d.passage.In(styled) {
+			matches, c.lack = nil, words.New("date.why.styled_away")
+		}
+	}
 	if len(matches) == 0 && c.Page != nil {
 		if inTitle := d.passage.Find(c.title); len(inTitle) > 0 {
 			text, matches, v.notes = c.title, inTitle, append(v.notes, words.New("date.note.title_only"))
@@ -215,7 +238,7 @@ func (d *dater) acrossPages(pdf *pdftext.Document) int {
 
 // trace looks for the passage where visitors do not read, and then for something like it.
 func (d *dater) trace(c *content) *Trace {
-	var unseen [][2]string
+	unseen := c.unseen
 	switch {
 	case c.Page != nil:
 		b := c.Page.Backstage()

@@ -109,6 +109,9 @@ func (f *Finding) qualifyUnjudged(all *timeline) {
 	if len(f.Unread) > 0 {
 		f.note(f.FirstSeen == nil, words.New("date.unread_versions", words.Count("count", len(f.Unread))))
 	}
+	if i := slices.IndexFunc(all.entries, func(e entry) bool { return e.reading == uncorroborated }); i >= 0 && f.early(all.entries[i].Captured) {
+		f.Cautions = append(f.Cautions, (&Sighting{Capture: all.entries[i].Capture, Notes: []words.Message{uncorroborated.reason}}).Doubts()...)
+	}
 	f.counted("date.framed", framed, false)
 	f.counted("date.by_digest", f.Counts.ByDigest, false)
 	if i := slices.IndexFunc(all.outside, func(e entry) bool { return e.state == Shown && f.early(e.Captured) }); i >= 0 {

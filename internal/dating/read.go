@@ -13,6 +13,7 @@ import (
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/claims"
+	"github.com/befund/befund/internal/defect"
 	"github.com/befund/befund/internal/markup"
 	"github.com/befund/befund/internal/passage"
 	"github.com/befund/befund/internal/pdftext"
@@ -157,7 +158,7 @@ func load(ctx context.Context, r evidence.Reader, c evidence.Capture) (*body, er
 	}
 	return &body{
 		Capture: c, header: response.Header, data: data.Bytes(), large: rest > 0,
-		cut:  err != nil || c.Truncated || markup.IsPart(c.Status, response.Header),
+		cut:  err != nil || c.Truncated || markup.IsPart(c.Status, response.Header) || defect.Short(c, response.Header, int64(data.Len())+rest),
 		sha1: hex.EncodeToString(old.Sum(nil)), sha256: hex.EncodeToString(sum.Sum(nil)),
 	}, nil
 }

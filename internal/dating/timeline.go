@@ -78,7 +78,7 @@ func (d *dater) timelines(ctx context.Context, r evidence.Reader) ([]*timeline, 
 }
 
 // accessory matches the types of file that a search for a passage passes over.
-var accessory = regexp.MustCompile(`^(?:image/(?:[^s]|s[^v])|audio/|video/|font/|text/css)|script|font-`)
+var accessory = regexp.MustCompile(`^(?:image/(?:[^s]|s[^v])|audio/|video/|font/|text/css)|(?:java|ecma|j|vb)script|font-`)
 
 // captures returns those in a scope by URL key, the undated ones included where the reader has them.
 func (d *dater) captures(ctx context.Context, r evidence.Reader, scope evidence.Scope) (groups [][]evidence.Capture, err error) {
@@ -242,6 +242,8 @@ func (d *dater) judgeHeld(ctx context.Context, r evidence.Reader, entries []entr
 var (
 	notFetched = &reading{state: Unread}
 	unplayable = unreadable(words.New("date.why.unplayable"))
+	// uncorroborated is unplayable, for a row whose digest is that of a content with the matter.
+	uncorroborated = unreadable(words.New("date.why.uncorroborated"))
 	// listedFile is the judgement on a row of an index that has the digest of the file asked about.
 	listedFile = &reading{state: Shown}
 )
@@ -253,20 +255,20 @@ func (d *dater) judgeListed(ctx context.Context, r evidence.Reader, entries []en
 			continue
 		}
 		v := cmp.Or(d.digests[digestKey(e.Capture, true)], d.digests[digestKey(e.Capture, false)])
-		switch {
+		if v == nil && d.File != nil && (e.Digest == "sha1:"+d.File.SHA1 || e.Digest == "sha256:"+d.File.SHA256) {
+			v = listedFile
+		}
+		switch asked, err := refused.has(ctx, e.Capture); {
+		case err != nil:
+			return err
 		case failure(e.Capture) != 0:
 			v = unreadable(errorPage(e.Status))
-		case v != nil:
-		case d.File != nil && (e.Digest == "sha1:"+d.File.SHA1 || e.Digest == "sha256:"+d.File.SHA256):
-			v = listedFile
-		default:
-			asked, err := refused.has(ctx, e.Capture)
-			if err != nil {
-				return err
-			}
-			if v = notFetched; asked {
-				v = unplayable
-			}
+		case asked && v != nil && v.state == Shown:
+			v = uncorroborated
+		case asked:
+			v = unplayable
+		case v == nil:
+			v = notFetched
 		}
 		entries[i].reading = v
 	}

@@ -39,6 +39,25 @@ type Fetcher struct {
 	made  []evidence.Query
 	byKey map[[2]string][]evidence.Query
 	notes []words.Message
+	// claims says, while listed captures are fetched side by side, which request transfers which capture.
+	claims map[claim]claim
+}
+
+// claim names a capture of an archive.
+type claim struct {
+	archive, url string
+	at           int64
+}
+
+// claim reports whether a capture is left to this request, which it is unless another of its batch has it.
+func (f *Fetcher) claim(capture, request claim) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	owner, taken := f.claims[capture]
+	if !taken && f.claims != nil {
+		f.claims[capture] = request
+	}
+	return !taken || owner == request
 }
 
 // Queries returns this run's queries to one archive.
@@ -183,7 +202,7 @@ func (f *Fetcher) get(ctx context.Context, a wayback.Client, request wayback.Req
 		captures, _ := f.capturesOf(ctx, a, url) // an error recurs where it matters
 		return slices.ContainsFunc(captures, func(c evidence.Capture) bool {
 			return whole(c) && c.Captured.Equal(captured) && weburl.Compare(url, c.URL) == weburl.Exact
-		})
+		}) || !f.claim(claim{a.Name(), url, captured.Unix()}, claim{a.Name(), request.URL, request.At.Unix()})
 	}
 	return f.record(a.Get(ctx, request))
 }
@@ -211,13 +230,17 @@ func (f *Fetcher) getListed(ctx context.Context, a wayback.Client, c evidence.Ca
 // Captures fetches those of the given captures that are only listed, each from the archive that lists it.
 func (f *Fetcher) Captures(ctx context.Context, captures []evidence.Capture) error {
 	var jobs []job
+	// Asked for a capture that does not play, an archive jumps to a neighbour, which is often on its way already.
+	f.claims = map[claim]claim{}
+	defer func() { f.claims = nil }()
 	for _, c := range captures {
-		if a := f.client(c); a != nil {
+		own := claim{c.Source, c.URL, c.Captured.Unix()}
+		if a := f.client(c); a != nil && f.claims[own] != own {
 			do, err := f.getListed(ctx, a, c)
 			if err != nil {
 				return err
 			} else if do != nil {
-				jobs = append(jobs, do)
+				jobs, f.claims[own] = append(jobs, do), own
 			}
 		}
 	}

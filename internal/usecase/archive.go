@@ -123,7 +123,11 @@ func absence(ctx context.Context, view *evidence.View, among evidence.Reader, ur
 	if err != nil || len(queries) == 0 {
 		return err
 	}
-	return words.Mark(pick.ErrNoCapture, words.Error("fetch.no_capture", words.Text("url", url), fetch.Sentences("why", queries)))
+	why := fetch.Sentences("why", queries)
+	if len(captures) > 0 {
+		return words.Mark(pick.ErrNoCapture, words.Error("fetch.only_listed", words.Text("url", url), words.Count("count", len(captures)), why))
+	}
+	return words.Mark(pick.ErrNoCapture, words.Error("fetch.no_capture", words.Text("url", url), why))
 }
 
 // asking is one archive's part in a run.
