@@ -110,7 +110,7 @@ func TestEveryDamageIsFoundAndNamed(t *testing.T) {
 			t.Errorf("without its entry: %+v", v)
 		}
 	})
-	t.Run("the whole chain", func(t *testing.T) {
+	t.Run("the whole chain", func(*testing.T) {
 		found("removing all from", "custody/000001.json", func(files fstest.MapFS) {
 			maps.DeleteFunc(files, func(name string, _ *fstest.MapFile) bool { return strings.HasPrefix(name, "custody/") })
 		})

@@ -1,9 +1,9 @@
 package report
 
 import (
-	"strings"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/befund/befund/internal/document"
 	"github.com/befund/befund/internal/statement"

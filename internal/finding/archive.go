@@ -118,11 +118,12 @@ func (a *Archives) weighPlayback(q evidence.Query, captures []evidence.Capture, 
 		return
 	}
 	archive, listed := words.Text("archive", q.Archive), words.Time("listed", q.At)
-	if q.Outcome == evidence.Answered {
+	switch q.Outcome {
+	case evidence.Answered:
 		a.cautions = append(a.cautions, words.New("fetch.served_another", archive, listed, words.Time("served", q.Served), words.Span("gap", q.Served.Sub(q.At))))
-	} else if q.Outcome == evidence.NoCaptures {
+	case evidence.NoCaptures:
 		a.cautions = append(a.cautions, words.New("fetch.served_none", archive, listed, words.Time("asked", q.Asked)))
-	} else {
+	default:
 		a.cautions = append(a.cautions, words.New("fetch.not_served", archive, listed, words.Part("why", q.Message())))
 	}
 }

@@ -1,9 +1,10 @@
 package finding
 
 import (
+	"slices"
+
 	"github.com/befund/befund/coherence"
 	"github.com/befund/befund/internal/words"
-	"slices"
 )
 
 // StateName is a state as readers see it.

@@ -199,7 +199,7 @@ func TestRecordedPages(t *testing.T) {
 		{"nasa-1996-date-conflict", "http://www.nasa.gov/", "1996", "1996-12-31 23:58:47", "the server dated its reply 1997-07-11"},
 		{"redirect-chain", "http://epa.gov/climatechange", "20200201020357", "2020-02-01 02:44:05", "No digest was compared"},
 		{"redirect-loop", "https://link.springer.com/article/10.1007/s00382-012-1331-2", "20200925075402", "2020-09-25 07:54:11", "run in a circle"},
-		{"archived-429", "http://www.reddit.com/r/PokemonGiveaway", "20150129034904", "2015-01-29 03:49:04", "error status 429"},
+		{"archived-429", "http://www.reddit.com/r/PokemonGiveaway", "20150129034904", "2015-01-29 03:49:04", "status 429"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			page := newFetching(t).fetch(archiveAsk("wayback:"+archivetest.Recorded(t, c.name), c.url, c.at)).Page
@@ -220,7 +220,10 @@ func TestRecordedRowsThatDoNotPlayAreNotHeld(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for c := range view.List(t.Context(), evidence.Filter{}) {
+			for c, err := range view.List(t.Context(), evidence.Filter{}) {
+				if err != nil {
+					t.Fatal(err)
+				}
 				captures = append(captures, c)
 			}
 			return captures

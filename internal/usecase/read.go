@@ -1,6 +1,7 @@
 package usecase
 
 import (
+	"slices"
 	"context"
 
 	"github.com/befund/befund/evidence"
@@ -11,6 +12,19 @@ import (
 
 // Cat opens the body of a page. The caller closes it.
 func (r *Run) Cat(ctx context.Context, ask Ask) (pick.Choice, *evidence.Response, error) {
+	choice, view, err := r.choosePage(ctx, ask)
+	if err != nil {
+		return choice, nil, err
+	}
+	response, err := view.Open(ctx, choice.Root)
+	if err == nil {
+		r.warnAll(response.Notes)
+	}
+	return choice, response, err
+}
+
+// choosePage says which capture answers ask, for the verbs that show one without a finding.
+func (r *Run) choosePage(ctx context.Context, ask Ask) (pick.Choice, *evidence.View, error) {
 	q, view, err := r.lookAtPage(ctx, ask)
 	if err != nil {
 		return pick.Choice{}, nil, err
@@ -23,18 +37,12 @@ func (r *Run) Cat(ctx context.Context, ask Ask) (pick.Choice, *evidence.Response
 	if err != nil {
 		return choice, nil, err
 	}
-	choice.Notes = append(choice.Notes, qualified...)
-	response, err := view.Open(ctx, choice.Root)
-	if err != nil {
-		return choice, nil, err
-	}
 	root := choice.Root
+	choice.Notes = slices.Concat(choice.Notes, qualified, finding.Flaws(root))
 	r.observer.Inform(words.New("run.chosen", words.Text("capture", root.ID), words.Text("url", root.URL),
 		words.Time("captured", root.Captured), words.Count("status", root.Status)))
 	r.warnAll(choice.Notes)
-	r.warnAll(finding.Flaws(root))
-	r.warnAll(response.Notes)
-	return choice, response, nil
+	return choice, view, nil
 }
 
 // About judges a page's elements. It adds nothing to the case: a replay that it makes is kept with the index.

@@ -133,19 +133,11 @@ func (r *Run) ReplaySealed(ctx context.Context, ask Ask, options ReplayOptions) 
 	if options != (ReplayOptions{}) {
 		return pick.Choice{}, nil, usage(words.Error("viewer.sealed_flags"))
 	}
-	q, view, err := r.lookAtPage(ctx, ask)
-	if err != nil {
-		return pick.Choice{}, nil, err
-	}
-	choice, err := pick.Root(ctx, view, q.Want)
+	choice, view, err := r.choosePage(ctx, ask)
 	if err != nil {
 		return choice, nil, err
 	}
 	root := choice.Root
-	r.observer.Inform(words.New("run.chosen", words.Text("capture", root.ID), words.Text("url", root.URL),
-		words.Time("captured", root.Captured), words.Count("status", root.Status)))
-	r.warnAll(choice.Notes)
-	r.warnAll(finding.Flaws(root))
 	b, err := r.chromium(ctx, true)
 	if err != nil {
 		return choice, nil, err
