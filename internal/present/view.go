@@ -56,12 +56,11 @@ func (v *View) conclude(empty bool, more ...words.Message) listingJSON {
 		_ = v.out.Flush() // a failure stays with the writer
 	}
 	warnings := append(append([]words.Message{}, v.listing.Gaps...), more...)
-	if empty {
-		if len(v.listing.Basis) > 0 {
-			warnings = append(warnings, v.listing.Basis...)
-		} else {
-			warnings = append(warnings, words.New("show.no_captures"))
-		}
+	if empty && len(v.listing.Basis) > 0 {
+		// An index may have listed rows for a wider question than this one.
+		warnings = append(append(warnings, v.listing.Basis...), words.New("views.none_fits"))
+	} else if empty {
+		warnings = append(warnings, words.New("show.no_captures"))
 	}
 	v.warn(warnings)
 	return listingJSON{v.listing.Scope, v.listing.Complete(), list(v.lang.All(v.listing.Basis)), list(v.lang.All(warnings))}
