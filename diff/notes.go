@@ -32,10 +32,12 @@ func (r *Result) notePair(a, b *version) {
 		r.Notes = append(r.Notes, words.New("diff.frames"))
 		r.Qualified = r.Qualified || !r.Changed
 	}
-	if inputs := Text(a.inputs, b.inputs); inputs.Changed && !r.SameBytes && !a.cut && !b.cut {
-		list := func(text string) string { return shortened(strings.ReplaceAll(text, "\n", " | "), 300) }
-		r.Notes = append(r.Notes, words.New("diff.inputs", words.Text("from", list(a.inputs)), words.Text("to", list(b.inputs))))
-		r.Qualified = r.Qualified || !r.Changed
+	for _, aside := range []struct{ id, from, to string }{{"diff.inputs", a.inputs, b.inputs}, {"diff.struck", a.struck, b.struck}} {
+		if !r.SameBytes && !a.cut && !b.cut && Text(aside.from, aside.to).Changed {
+			list := func(text string) string { return shortened(strings.ReplaceAll(text, "\n", " | "), 300) }
+			r.Notes = append(r.Notes, words.New(aside.id, words.Text("from", list(aside.from)), words.Text("to", list(aside.to))))
+			r.Qualified = r.Qualified || !r.Changed
+		}
 	}
 	if !r.Changed && !r.SameBytes && r.Source == nil && r.Select == "" && !a.PDF && !b.PDF {
 		r.Notes = append(r.Notes, words.New("diff.other_source"))

@@ -11,7 +11,7 @@ import (
 )
 
 // Rules is the version of the rules. It changes whenever the same captures could give another result.
-const Rules = "3"
+const Rules = "1"
 
 // Result is a comparison of two versions.
 type Result struct {

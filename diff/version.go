@@ -70,9 +70,9 @@ type version struct {
 	contentType string
 	format      markup.Format
 	// doc is nil unless the body is markup. With a selector it holds only the selected part.
-	doc            *markup.Document
-	source, inputs string
-	statements     []markup.Statement
+	doc                    *markup.Document
+	source, inputs, struck string
+	statements             []markup.Statement
 	// softError is the phrase by which a page that was served as a success says that it is none.
 	softError       string
 	notes, cautions []evidence.Message
@@ -157,6 +157,7 @@ func (v *version) readMarkup(selector *markup.Selector) error {
 		v.text = doc.VisibleText()
 	}
 	v.doc, v.framed, v.inputs, v.clocks = doc, doc.HasFrames(), doc.InputText(), doc.Clocks()
+	v.struck = doc.StruckText()
 	v.statements = append([]markup.Statement{{Name: "title", Value: doc.Title()}}, doc.Statements()...)
 	v.decodedAs(doc.Decoded)
 	return nil

@@ -17,7 +17,7 @@ import (
 )
 
 // Rules is the version of the rules. It changes whenever the same captures could get another finding.
-const Rules = "2"
+const Rules = "1"
 
 // Question is what is to be dated. With neither Text nor File, it is the page as such.
 type Question struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/befund/befund/evidence"
+	"github.com/befund/befund/internal/defect"
 	"github.com/befund/befund/internal/markup"
 	"github.com/befund/befund/internal/words"
 )
@@ -50,6 +51,9 @@ func readBody(ctx context.Context, r evidence.Reader, root evidence.Capture) (Bo
 		return Body{}, err
 	} else if err != nil {
 		b.Fault = words.New("finding.body_broken", words.Cause(err))
+	}
+	if b.Fault.IsZero() && defect.Short(root, response.Header, b.Size) {
+		b.Fault = words.New("finding.served_short", words.Bytes("size", b.Size), words.Text("announced", response.Header.Get("Content-Length")))
 	}
 	b.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	b.read(start.Bytes(), response.Header.Get("Content-Type"))

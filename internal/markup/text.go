@@ -43,6 +43,13 @@ func (d *Document) InputText() string {
 	return PlainText(strings.Join(w.values, "\n"))
 }
 
+// StruckText returns what the markup strikes through, such as a former price, with a line for each place.
+func (d *Document) StruckText() string {
+	var w lineWriter
+	w.children(d.root, textStyle{})
+	return PlainText(w.struck.String())
+}
+
 // HasFrames reports whether the document embeds others.
 func (d *Document) HasFrames() bool { return d.hasElement("frame", "iframe") }
 
@@ -87,7 +94,7 @@ func visibleText(n *html.Node) string {
 }
 
 // textStyle is what children inherit.
-type textStyle struct{ invisible, keepLines bool }
+type textStyle struct{ invisible, keepLines, struck bool }
 
 func (w *lineWriter) children(n *html.Node, style textStyle) {
 	for c := range n.ChildNodes() {
@@ -97,7 +104,9 @@ func (w *lineWriter) children(n *html.Node, style textStyle) {
 		case c.Type == html.TextNode && style.invisible:
 			w.separate(' ')
 		case c.Type == html.TextNode:
-			w.write(c.Data, style.keepLines)
+			if w.write(c.Data, style.keepLines); style.struck {
+				w.struck.WriteString(c.Data)
+			}
 		}
 	}
 }
@@ -122,9 +131,15 @@ func (w *lineWriter) element(n *html.Node, style textStyle) {
 		edge = '\n'
 	case boxes[n.Data]:
 		edge = ' '
+	case (n.Data == "sup" || n.Data == "sub") && digitsMeet(w.text.String(), n):
+		w.separate(' ') // ten squared is not 102
 	}
 	w.separate(edge)
 	style.keepLines = style.keepLines || preformatted[n.Data]
+	if n.Data == "del" || n.Data == "s" || n.Data == "strike" {
+		style.struck = true
+		w.struck.WriteByte('\n')
+	}
 	switch {
 	case n.Data == "input" && !style.invisible && !unlabelled[keyword(n, "type")]:
 		w.values = append(w.values, attr(n, "value"))
@@ -132,6 +147,15 @@ func (w *lineWriter) element(n *html.Node, style textStyle) {
 		w.children(n, style)
 	}
 	w.separate(edge)
+}
+
+// digitsMeet reports whether a text ends in a digit and an element begins with one.
+func digitsMeet(text string, n *html.Node) bool {
+	for n != nil && n.Type != html.TextNode {
+		n = n.FirstChild
+	}
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return n != nil && unicode.IsDigit(last) && strings.IndexFunc(n.Data, unicode.IsDigit) == 0
 }
 
 func hidden(n *html.Node) bool {
@@ -148,6 +172,7 @@ type lineWriter struct {
 	gap byte
 	// values are those of the input elements passed.
 	values []string
+	struck strings.Builder
 }
 
 func (w *lineWriter) separate(gap byte) {

@@ -127,7 +127,7 @@ func TestDatedReportKeepsThePageAndItsDocuments(t *testing.T) {
 	a.Add(pump, "20020101000000", 200, `<p>A magnetic bearing. <a href="sheet.txt">Sheet</a> <a href="lost.pdf">Lost</a><img src="a.gif">`, htmlType)
 	a.Add("http://works.example/docs/sheet.txt", "20020301000000", 200, "Data", "Content-Type: text/plain")
 	if err := c.run(t.Context(), func(r *Run) error {
-		_, _, err := r.PrepareDatedReport(t.Context(), archiveAsk(a.Wayback, pump, ""), bearing)
+		_, _, err := r.prepareDatedReport(t.Context(), archiveAsk(a.Wayback, pump, ""), bearing)
 		return err
 	}); err != nil {
 		t.Fatal(err)

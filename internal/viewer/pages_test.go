@@ -35,7 +35,7 @@ func TestStartPageAndCalendar(t *testing.T) {
 		"2019: 3 captures (1 × 2xx, 1 × 4xx, 1 × 5xx)", `class="s2 several" title="2019-03-14: 2 captures`)
 	// 1 March 2019 was a Friday.
 	calendar.find(`(?s)<caption>March</caption>.*?<tbody><tr>((?:<td></td>){4}<td>1</td>)`)
-	f.follow(calendar.find(`class="s4" title="2019-05-14[^>]*href="([^"]*)`)).want(200, ">2019-05-14 09:30:00 UTC<", "error status 404")
+	f.follow(calendar.find(`class="s4" title="2019-05-14[^>]*href="([^"]*)`)).want(200, ">2019-05-14 09:30:00 UTC<", "HTTP status 404")
 	f.get("/calendar?url=a.example&day=2019-03-14").want(200, ">2019-03-14 10:30:00 UTC<", "!>2019-05-14 09:30:00 UTC<")
 	f.follow("/web/*/a.example").want(200, "4 captures")
 }

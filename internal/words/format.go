@@ -93,6 +93,9 @@ func (l Lang) span(seconds float64) string {
 	var parts []string
 	for _, u := range units[:2] {
 		n := rest / u.seconds
+		if u.id == "words.days" {
+			n = min(n, 364) // the quarter day of the mean year is no further day
+		}
 		rest -= n * u.seconds
 		switch {
 		case n == 0:

@@ -18,6 +18,7 @@ func TestFormats(t *testing.T) {
 		{English.Delta(day + time.Minute), "+1 day"},
 		{English.Span(191*day + 7*time.Hour), "191 days 7 h"},
 		{German.Span(1536 * day), "4 Jahre 75 Tage"},
+		{English.Span(1095*day + 12*time.Hour), "2 years 364 days"},
 		{English.Bytes(1), "1 byte"},
 		{German.Bytes(786828), "786,8 kB"},
 		{English.Bytes(999_999), "1 MB"},
