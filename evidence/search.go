@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -83,10 +84,22 @@ func (v *View) Search(ctx context.Context, search Search) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts, err := v.texts(ctx, search)
-	if err != nil {
+	if _, err := v.index.db.Exec(textSchema); err != nil {
+		return nil, indexError(err)
+	}
+	// Mostly all is indexed, and one pass will do.
+	t := texts{db: v.index.db, known: map[string]*indexedText{}}
+	found, err := v.search(ctx, search, query, t)
+	if !errors.Is(err, errUnindexed) {
+		return found, err
+	}
+	if err := v.indexLacking(ctx, search, t); err != nil {
 		return nil, err
 	}
+	return v.search(ctx, search, query, t)
+}
+
+func (v *View) search(ctx context.Context, search Search, query *fulltext.Query, t texts) (_ *Found, err error) {
 	s := searcher{index: v.index, query: query, limit: search.Limit, found: &Found{Hits: []*Hit{}}, matched: map[int64]*Hit{}}
 	if s.candidates, err = v.index.candidates(ctx, query.Expression()); err != nil {
 		return nil, err
@@ -95,7 +108,10 @@ func (v *View) Search(ctx context.Context, search Search) (*Found, error) {
 		switch {
 		case err != nil:
 		case c.SHA256 != "":
-			err = s.visit(&c, texts[bodyKey(&c)])
+			var text *indexedText
+			if text, err = t.of(&c); err == nil {
+				err = s.visit(&c, text)
+			}
 		case c.Held && !c.Unresolved: // the revisit of a redirect
 			s.found.Textless++
 		default:

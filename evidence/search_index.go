@@ -48,36 +48,46 @@ func bodyKey(c *Capture) string {
 	return c.SHA256 + " " + c.MIME
 }
 
-// texts returns the text of every body among the captures, and first reads those that the index lacks.
-func (v *View) texts(ctx context.Context, search Search) (map[string]*indexedText, error) {
-	if _, err := v.index.db.Exec(textSchema); err != nil {
-		return nil, indexError(err)
+var errUnindexed = errors.New("a body is not in the full-text index")
+
+// texts finds the indexed text of bodies, and remembers it.
+type texts struct {
+	db    *sql.DB
+	known map[string]*indexedText
+}
+
+// of returns errUnindexed the first time that it is asked for a body which the index lacks. The caller may then fill
+// the result in.
+func (t texts) of(c *Capture) (*indexedText, error) {
+	key := bodyKey(c)
+	if text := t.known[key]; text != nil {
+		return text, nil
 	}
-	find, err := v.index.db.Prepare(`SELECT id, state, reason FROM texts WHERE body = ?`)
-	if err != nil {
-		return nil, indexError(err)
+	text := &indexedText{}
+	t.known[key] = text
+	err := t.db.QueryRow(`SELECT id, state, reason FROM texts WHERE body = ?`, key).Scan(&text.id, &text.state, &text.reason)
+	if errors.Is(err, sql.ErrNoRows) {
+		return text, errUnindexed
 	}
-	defer find.Close()
-	texts := map[string]*indexedText{}
+	return text, indexError(err)
+}
+
+// indexLacking reads the bodies among the captures that the index lacks.
+func (v *View) indexLacking(ctx context.Context, search Search, t texts) error {
+	clear(t.known)
 	var lacking []unindexed
 	for c, err := range v.within(ctx, search.Scope, search.Source, onlyHeld) {
-		if err != nil {
-			return nil, err
+		var text *indexedText
+		if err == nil && c.SHA256 != "" {
+			text, err = t.of(&c)
 		}
-		if c.SHA256 == "" {
-			continue
-		}
-		if key := bodyKey(&c); texts[key] == nil {
-			t := &indexedText{}
-			if err := find.QueryRow(key).Scan(&t.id, &t.state, &t.reason); errors.Is(err, sql.ErrNoRows) {
-				lacking = append(lacking, unindexed{key: key, capture: c.ID, indexed: t})
-			} else if err != nil {
-				return nil, indexError(err)
-			}
-			texts[key] = t
+		if errors.Is(err, errUnindexed) {
+			lacking = append(lacking, unindexed{key: bodyKey(&c), capture: c.ID, indexed: text})
+		} else if err != nil {
+			return err
 		}
 	}
-	return texts, v.indexTexts(ctx, lacking, search.Progress)
+	return v.indexTexts(ctx, lacking, search.Progress)
 }
 
 type unindexed struct {

@@ -1,6 +1,7 @@
 package usecase
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net"
@@ -69,14 +70,15 @@ func (r *Run) Capture(ctx context.Context, urls []string, options Live) ([]Captu
 		if err != nil {
 			return err
 		}
-		if !options.NoReplay && ctx.Err() == nil {
-			captured.Fidelity, err = r.replayCaptured(ctx, captured)
-		}
 		// The pictures are in the case, and a long list would fill the memory with them.
 		captured.Visit.Artefacts = nil
 		results = append(results, captured)
-		return err
+		return nil
 	})
+	// Securing the pages comes first: any of them may change while others are being replayed.
+	if !options.NoReplay && len(results) > 0 && ctx.Err() == nil {
+		err = cmp.Or(r.replayAll(ctx, results), err)
+	}
 	return results, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,11 +13,7 @@ import (
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/capture"
-	"github.com/befund/befund/internal/fidelity"
-	"github.com/befund/befund/internal/finding"
 	"github.com/befund/befund/internal/provenance"
-	"github.com/befund/befund/internal/replay"
-	"github.com/befund/befund/internal/secret"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
 )
@@ -136,45 +131,4 @@ func (r *Run) locate(ctx context.Context, d *evidence.Draft, v *visit.Visit, liv
 		return err
 	}
 	return d.Add(".provenance.json", "provenance", append(data, '\n'))
-}
-
-// replayCaptured replays a page at once, while it can still be captured again, and compares that with what was seen.
-func (r *Run) replayCaptured(ctx context.Context, c Captured) (*fidelity.Result, error) {
-	view, err := r.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	root, ok, err := finding.Arrived(ctx, view, c.Visit)
-	if err != nil || !ok || len(c.Visit.Screenshots()) == 0 {
-		return nil, err
-	}
-	b, err := r.chromium(ctx, false)
-	var v *visit.Visit
-	if err == nil {
-		v, err = replay.Render(ctx, b, view, root, replay.Options{Like: c.Visit, Timeout: trialBudget(c.Visit)})
-	}
-	if errors.Is(err, evidence.ErrDamaged) || ctx.Err() != nil {
-		return nil, err
-	} else if err != nil {
-		r.observer.Warn(words.New("run.no_trial", words.Text("url", root.URL), words.Cause(err)))
-		return nil, nil
-	}
-	v.Secrets = c.Visit.Secrets
-	secret.Scrub(v)
-	if _, err := r.file(ctx, root, v, liveSource); err != nil {
-		return nil, err
-	}
-	result, err := fidelity.Compare(c.Visit, v)
-	if result.Compared && !result.Faithful {
-		r.observer.Warn(words.New("run.unfaithful", words.Text("url", root.URL), words.Part("finding", result.Findings[0])))
-	}
-	return &result, err
-}
-
-// trialBudget keeps a page that held the browser to the end of its budget from doing so for long a second time.
-func trialBudget(v *visit.Visit) time.Duration {
-	if v.Partial {
-		return min(v.Ended.Sub(v.Started)+2*time.Second, capture.DefaultTimeout)
-	}
-	return 0
 }

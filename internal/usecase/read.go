@@ -1,8 +1,8 @@
 package usecase
 
 import (
-	"slices"
 	"context"
+	"slices"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/finding"
