@@ -135,7 +135,7 @@ func (w *writer) times(p *finding.Page) {
 	timed(w.say("report.captured"), p.Root.Captured, meaning)
 	timed(w.say("report.acquired"), entry.Time, acquired)
 	if s, ok := w.stampOver(entry.Number); ok {
-		timed(w.say("report.stamped"), s.Time, w.say("report.stamped_means", words.Text("authority", s.Authority))+" "+w.standing(s))
+		timed(w.say("report.stamped"), s.Time, w.say("report.stamped_means", words.Text("authority", s.Authority), margin(s))+" "+w.standing(s))
 	} else {
 		row(w.say("report.stamped"), w.say("report.pending"), w.say("report.stamped_pending"))
 	}

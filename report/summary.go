@@ -166,7 +166,7 @@ func (w *writer) whatIsAttested() string {
 	authority, at := words.Text("authority", s.Authority), words.Time("time", s.Time)
 	switch standingOf(s) {
 	case trusted:
-		return w.say("report.attested", authority, at)
+		return w.say("report.attested", authority, at, margin(s))
 	case selfIssued:
 		return w.say("report.attested_self", at)
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/evidence/stamp"
@@ -168,6 +169,9 @@ func (w *writer) stampOver(entry int) (evidence.Stamp, bool) {
 		return cmp.Or(cmp.Compare(standingOf(a), standingOf(b)), a.Time.Compare(b.Time))
 	}), true
 }
+
+// margin is how far off a stamp may be. Most state whole seconds, and so can seem to precede what they stamp.
+func margin(s evidence.Stamp) words.Arg { return words.Span("margin", max(s.Accuracy, time.Second)) }
 
 // standing is how much a stamp is worth, best first.
 type standing int
