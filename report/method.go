@@ -47,10 +47,11 @@ func (w *writer) visit(p *finding.Page, explain bool) {
 	if explain {
 		w.paragraph(explanation)
 	}
-	w.environment(v)
+	f := w.environment(v)
 	if p.Rendering.Live() {
-		w.clock(p)
+		w.whenAndWhere(&f, p)
 	}
+	w.facts(f)
 	w.bullets(v.Notes)
 	if p.Rendering.Live() {
 		w.actions(v)
@@ -59,7 +60,7 @@ func (w *writer) visit(p *finding.Page, explain bool) {
 	}
 }
 
-func (w *writer) environment(v *visit.Visit) {
+func (w *writer) environment(v *visit.Visit) facts {
 	env := v.Environment
 	var f facts
 	f.add(w.say("report.duration"), document.Plain(w.say("report.lasted", words.Time("started", v.Started), words.Span("span", v.Ended.Sub(v.Started)))))
@@ -88,7 +89,7 @@ func (w *writer) environment(v *visit.Visit) {
 		requests = w.say("report.requests_replay", words.Count("served", count[visit.Served]), words.Count("missing", count[visit.Missing]))
 	}
 	f.add(w.say("report.requests"), document.Plain(requests))
-	w.facts(f)
+	return f
 }
 
 func (w *writer) actions(v *visit.Visit) {

@@ -9,7 +9,11 @@ import (
 	"github.com/befund/befund/internal/visit"
 )
 
-const roleVisit evidence.Role = "visit"
+const (
+	roleVisit evidence.Role = "visit"
+	// RoleProvenance is that of the answers on a visit's public address, registration and clock.
+	RoleProvenance evidence.Role = "provenance"
+)
 
 // suffix keeps a page's DOM from being run by a double click.
 func suffix(a visit.Artefact) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/capture"
+	"github.com/befund/befund/internal/filing"
 	"github.com/befund/befund/internal/provenance"
 	"github.com/befund/befund/internal/visit"
 	"github.com/befund/befund/internal/words"
@@ -130,5 +131,5 @@ func (r *Run) locate(ctx context.Context, d *evidence.Draft, v *visit.Visit, liv
 	if err != nil {
 		return err
 	}
-	return d.Add(".provenance.json", "provenance", append(data, '\n'))
+	return d.Add(".provenance.json", filing.RoleProvenance, append(data, '\n'))
 }
