@@ -41,9 +41,9 @@ func (w *writer) pictures(p *finding.Page) {
 			w.small(w.caption(p, view, tiles) + " " + w.say("report.same_picture"))
 			continue
 		case last == nil && p.Rendering.Live():
-			w.paragraph(w.say("report.screenshot_live"))
+			w.paragraph(w.say("report.screenshot_live") + w.untouched())
 		case last == nil:
-			w.paragraph(w.say("report.screenshot_replay"))
+			w.paragraph(w.say("report.screenshot_replay") + w.untouched())
 		}
 		picture := document.Picture{Name: filing.Path(p.Rendering.ID, tiles[0]), Caption: document.Plain(w.caption(p, view, tiles))}
 		for _, t := range tiles {
@@ -55,6 +55,14 @@ func (w *writer) pictures(p *finding.Page) {
 	if last == nil {
 		w.paragraph(w.say("report.no_screenshot"))
 	}
+}
+
+// untouched cannot be said of a filing copy's pictures.
+func (w *writer) untouched() string {
+	if len(w.Form.Redact) > 0 {
+		return ""
+	}
+	return " " + w.say("report.untouched")
 }
 
 func (w *writer) thumbnail(p *finding.Page) {

@@ -54,9 +54,12 @@ func (w *writer) contents(depth int) document.Block {
 
 // firstPageHasRoom guesses whether the contents fit under the answer. A wrong guess costs only looks.
 func (w *writer) firstPageHasRoom() bool {
-	const room = 1100 // characters
+	const characters, exhibits = 1100, 4
+	if len(w.exhibits) > 1 {
+		return len(w.exhibits) <= exhibits && len(w.Form.Letterhead) == 0
+	}
 	text := strings.Join(append(w.answer(), w.lang.All(w.cautions())...), "")
-	return len(w.exhibits) == 1 && len(w.Form.Letterhead) == 0 && len(text) < room
+	return len(text) < characters && len(w.Form.Letterhead) == 0
 }
 
 // findings adds the sections on one question.
