@@ -260,7 +260,7 @@ func (f *Finding) exhibit(ctx context.Context, r evidence.Reader, t, all *timeli
 	}
 	for _, link := range e.links[:min(len(e.links), maxLinks)] {
 		route, err := pick.Follow(ctx, r, e.Capture, pick.Request{URL: link.URL})
-		if err != nil && fatal(ctx, err) {
+		if err != nil && pick.Fatal(ctx, err) {
 			return err
 		}
 		if c := route.Capture; c != nil && pick.Readable(*c) && failure(*c) == 0 {

@@ -6,9 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"io"
-	"io/fs"
 	"net/http"
 
 	"github.com/befund/befund/evidence"
@@ -17,6 +15,7 @@ import (
 	"github.com/befund/befund/internal/markup"
 	"github.com/befund/befund/internal/passage"
 	"github.com/befund/befund/internal/pdftext"
+	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -126,7 +125,7 @@ type body struct {
 
 func (d *dater) open(ctx context.Context, r evidence.Reader, c evidence.Capture) (*reading, error) {
 	b, err := load(ctx, r, c)
-	if err != nil && fatal(ctx, err) {
+	if err != nil && pick.Fatal(ctx, err) {
 		return nil, err
 	} else if err != nil {
 		return unreadable(words.New("date.why.unopened", words.Cause(err))), nil
@@ -153,7 +152,7 @@ func load(ctx context.Context, r evidence.Reader, c evidence.Capture) (*body, er
 	if err == nil {
 		rest, err = io.Copy(io.MultiWriter(old, sum), response.Body)
 	}
-	if err != nil && fatal(ctx, err) {
+	if err != nil && pick.Fatal(ctx, err) {
 		return nil, err
 	}
 	return &body{
@@ -161,10 +160,4 @@ func load(ctx context.Context, r evidence.Reader, c evidence.Capture) (*body, er
 		cut:  err != nil || c.Truncated || markup.IsPart(c.Status, response.Header) || defect.Short(c, response.Header, int64(data.Len())+rest),
 		sha1: hex.EncodeToString(old.Sum(nil)), sha256: hex.EncodeToString(sum.Sum(nil)),
 	}, nil
-}
-
-// fatal reports whether an error is about the run or the case, and so says nothing of a capture.
-func fatal(ctx context.Context, err error) bool {
-	var path *fs.PathError
-	return ctx.Err() != nil || errors.As(err, &path) || errors.Is(err, evidence.ErrDamaged)
 }

@@ -216,7 +216,7 @@ func headerOf(ctx context.Context, r evidence.Reader, c evidence.Capture) (http.
 		return nil, nil
 	}
 	response, err := r.Open(ctx, c)
-	if err != nil && fatal(ctx, err) {
+	if err != nil && pick.Fatal(ctx, err) {
 		return nil, err
 	} else if err != nil {
 		return nil, nil

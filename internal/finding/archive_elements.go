@@ -37,7 +37,7 @@ func (p *Page) consultArchives(ctx context.Context, reader evidence.Reader, want
 	if len(a.Relied) > 0 || len(a.Queries) > 0 {
 		p.Archives = a
 	}
-	p.Cautions, p.Gaps = appendNew(p.Cautions, a.cautions), appendNew(p.Gaps, a.gaps)
+	p.Cautions, p.Gaps = words.AppendNew(p.Cautions, a.cautions...), words.AppendNew(p.Gaps, a.gaps...)
 	return nil
 }
 

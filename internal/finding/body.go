@@ -11,6 +11,7 @@ import (
 	"github.com/befund/befund/evidence"
 	"github.com/befund/befund/internal/defect"
 	"github.com/befund/befund/internal/markup"
+	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -47,7 +48,7 @@ func readBody(ctx context.Context, r evidence.Reader, root evidence.Capture) (Bo
 		rest, err = io.Copy(hash, response.Body)
 		b.Size += rest
 	}
-	if err != nil && fatal(ctx, err) {
+	if err != nil && pick.Fatal(ctx, err) {
 		return Body{}, err
 	} else if err != nil {
 		b.Fault = words.New("finding.body_broken", words.Cause(err))

@@ -40,10 +40,10 @@ func Compare(ctx context.Context, r evidence.Reader, renderings Renderings, from
 		if err != nil {
 			return nil, err
 		}
-		change.Warnings = appendNew(appendNew(change.Warnings, p.Notes), qualified)
+		change.Warnings = words.AppendNew(words.AppendNew(change.Warnings, p.Notes...), qualified...)
 		if n := len(p.Redirects); n > 0 {
-			change.Warnings = appendNew(change.Warnings, []words.Message{words.New("diff.followed", words.Text("url", p.First().URL),
-				words.Time("captured", p.First().Captured), words.Text("target", p.Root.URL))})
+			change.Warnings = words.AppendNew(change.Warnings, words.New("diff.followed", words.Text("url", p.First().URL),
+				words.Time("captured", p.First().Captured), words.Text("target", p.Root.URL)))
 		}
 		if p.Root.Recovered {
 			change.Warnings = append(change.Warnings, recovered(p.Root))
@@ -98,7 +98,7 @@ func (p *Page) shown() diff.Rendering {
 	}
 	window := v.Environment.Viewport
 	shown := diff.Rendering{
-		Text: v.Text(), DOM: dom[0].Data, Screenshot: p.Rendering.tiles(), Live: p.Rendering.Live(), Cautions: appendNew(nil, v.Warnings),
+		Text: v.Text(), DOM: dom[0].Data, Screenshot: p.Rendering.tiles(), Live: p.Rendering.Live(), Cautions: words.AppendNew(nil, v.Warnings...),
 		Browser: fmt.Sprintf("%s, %d×%d", v.Environment.Browser, window.Width, window.Height),
 	}
 	if !shown.Live && v.RootURL != "" && weburl.Compare(v.RootURL, p.Root.URL) > weburl.Variant {

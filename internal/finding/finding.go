@@ -73,7 +73,7 @@ func Answer(ctx context.Context, r evidence.Reader, renderings Renderings, q Que
 		return f, nil
 	}
 	f.Comparison, err = ComparePages(ctx, r, earlier, later)
-	if err != nil && !fatal(ctx, err) {
+	if err != nil && !pick.Fatal(ctx, err) {
 		f.NotCompared, err = words.New("finding.not_comparable", words.Cause(err)), nil
 	}
 	return f, err

@@ -3,8 +3,6 @@ package finding
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -130,8 +128,8 @@ func (r Rendering) Asked() []coherence.Request {
 
 // weigh sorts everything that qualifies the finding into cautions and gaps.
 func (p *Page) weigh() {
-	caution := func(m ...words.Message) { p.Cautions = appendNew(p.Cautions, m) }
-	gap := func(m ...words.Message) { p.Gaps = appendNew(p.Gaps, m) }
+	caution := func(m ...words.Message) { p.Cautions = words.AppendNew(p.Cautions, m...) }
+	gap := func(m ...words.Message) { p.Gaps = words.AppendNew(p.Gaps, m...) }
 	caution(p.Notes...)
 	if !p.Body.Fault.IsZero() {
 		caution(p.Body.Fault)
@@ -190,21 +188,5 @@ func recovered(c evidence.Capture) words.Message {
 	return words.New("finding.recovered", words.Text("capture", c.ID), words.Text("url", c.URL), words.Text("source", c.Source))
 }
 
-func appendNew(list, more []words.Message) []words.Message {
-	for _, m := range more {
-		text := m.String()
-		if !slices.ContainsFunc(list, func(o words.Message) bool { return o.ID == m.ID && o.String() == text }) {
-			list = append(list, m)
-		}
-	}
-	return list
-}
-
 // Warnings returns the cautions and then the gaps.
 func (p *Page) Warnings() []words.Message { return slices.Concat(p.Cautions, p.Gaps) }
-
-// fatal reports whether an error is about the run or the case, and so is no finding on the page.
-func fatal(ctx context.Context, err error) bool {
-	_, isIO := errors.AsType[*fs.PathError](err)
-	return isIO || ctx.Err() != nil || errors.Is(err, evidence.ErrDamaged)
-}

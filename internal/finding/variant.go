@@ -146,7 +146,7 @@ func (p *Page) showBest(ctx context.Context, r evidence.Reader, renderings Rende
 	if b.Rendering, err = renderings.Vary(ctx, pick.Preferring(r, b.chosen), p.Root, BestSupported); err != nil {
 		return err
 	}
-	if p.Gaps = appendNew(p.Gaps, b.Rendering.troubles(BestSupported)); b.Rendering.Visit == nil {
+	if p.Gaps = words.AppendNew(p.Gaps, b.Rendering.troubles(BestSupported)...); b.Rendering.Visit == nil {
 		return nil
 	}
 	if before, ok := shownText(p.Coherence, p.Rendering); ok {
@@ -234,7 +234,7 @@ func (p *Page) omit(ctx context.Context, r evidence.Reader, renderings Rendering
 	if o.Rendering, err = renderings.Vary(ctx, rest, p.Root, WithoutDoubtful); err != nil {
 		return err
 	}
-	p.Without, p.Gaps = o, appendNew(p.Gaps, o.Rendering.troubles(WithoutDoubtful))
+	p.Without, p.Gaps = o, words.AppendNew(p.Gaps, o.Rendering.troubles(WithoutDoubtful)...)
 	if o.page, err = coherence.Judge(ctx, rest, p.Root, o.Rendering.Asked()); err == nil {
 		o.Remaining = usedInDoubt(o.page)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"net/url"
 	"strconv"
 
@@ -169,7 +168,7 @@ func (w *walk) place(ctx context.Context, c, root evidence.Capture, stylesheet b
 	}
 	response, err := w.reader.Open(ctx, c)
 	if err != nil {
-		if fatal(ctx, err) {
+		if pick.Fatal(ctx, err) {
 			return nil, err
 		}
 		w.miss(gap, words.New("restore.missing.unreadable", words.Cause(err)))
@@ -181,12 +180,6 @@ func (w *walk) place(ctx context.Context, c, root evidence.Capture, stylesheet b
 	f.File = w.describe(c, w.name(c, f.form.extension))
 	w.byBody[key], w.written[address], w.files = f, true, append(w.files, f)
 	return f, nil
-}
-
-// fatal reports whether an error concerns the run or the case, and not one capture.
-func fatal(ctx context.Context, err error) bool {
-	_, isIO := errors.AsType[*fs.PathError](err)
-	return isIO || errors.Is(err, evidence.ErrDamaged) || ctx.Err() != nil
 }
 
 func (w *walk) miss(gap Missing, reason words.Message) {

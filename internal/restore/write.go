@@ -12,6 +12,7 @@ import (
 
 	"github.com/befund/befund/internal/disk"
 	"github.com/befund/befund/internal/markup"
+	"github.com/befund/befund/internal/pick"
 	"github.com/befund/befund/internal/words"
 )
 
@@ -43,7 +44,7 @@ func (w *walk) write(ctx context.Context, f *file) error {
 	if w.out != nil {
 		f.Bytes, f.WrittenSHA256, err = w.out.create(f.Path, body)
 	}
-	if stored.fault != nil && fatal(ctx, stored.fault) {
+	if stored.fault != nil && pick.Fatal(ctx, stored.fault) {
 		return stored.fault
 	} else if stored.fault != nil {
 		f.flaw(words.New("restore.broken", words.Cause(stored.fault)))

@@ -139,7 +139,7 @@ func TestAnInterruptedFetchIsKeptStampedAndCompleted(t *testing.T) {
 	}
 	var held []string
 	if err := f.run(t.Context(), func(r *Run) error {
-		page, err := r.About(t.Context(), Ask{URL: gallery})
+		page, err := r.Examine(t.Context(), Ask{URL: gallery}, Subject{})
 		for _, e := range page.Coherence.Elements {
 			if e.State != coherence.Missing && !e.Partial {
 				held = append(held, e.URL)

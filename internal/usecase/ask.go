@@ -143,16 +143,13 @@ func (r *Run) acquire(ctx context.Context, ask Ask, q *finding.Question) error {
 	return nil
 }
 
-// look is [Run.prepare] for a verb that only reads. What was acquired is stamped before any output, which may be cut off.
+// look is [Run.prepare] for a verb that only reads. It ends with [Run.sealedView].
 func (r *Run) look(ctx context.Context, ask Ask) (finding.Question, *evidence.View, error) {
 	q, err := r.prepare(ctx, ask)
-	if err == nil && !r.unanswered {
-		err = r.seal(ctx)
-	}
 	if err != nil {
 		return q, nil, err
 	}
-	view, err := r.view(ctx)
+	view, err := r.sealedView(ctx)
 	return q, view, err
 }
 

@@ -34,7 +34,7 @@ func (r *Run) Changes(ctx context.Context, t Tracing) (*finding.Changes, error) 
 	if err != nil {
 		return nil, err
 	}
-	if _, view, err = r.look(ctx, Ask{}); err != nil {
+	if view, err = r.sealedView(ctx); err != nil {
 		return nil, err
 	}
 	changes, err := finding.FindChanges(ctx, view, q)

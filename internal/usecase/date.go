@@ -38,13 +38,10 @@ type Matter struct {
 // Date finds by when a matter is shown to have been public, and which dates the page claims.
 func (r *Run) Date(ctx context.Context, ask Ask, matter Matter) (*dating.Finding, error) {
 	_, q, err := r.prepareDate(ctx, ask, matter)
-	if err == nil && !r.unanswered {
-		err = r.seal(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	view, err := r.view(ctx)
+	view, err := r.sealedView(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (r *Run) Diff(ctx context.Context, c Comparing) (*finding.Change, error) {
 			return nil, err
 		}
 	}
-	_, view, err := r.look(ctx, Ask{})
+	view, err := r.sealedView(ctx)
 	if err != nil {
 		return nil, err
 	}

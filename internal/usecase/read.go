@@ -45,18 +45,14 @@ func (r *Run) choosePage(ctx context.Context, ask Ask) (pick.Choice, *evidence.V
 	return choice, view, nil
 }
 
-// About judges a page's elements. It adds nothing to the case: a replay that it makes is kept with the index.
-func (r *Run) About(ctx context.Context, ask Ask) (*finding.Page, error) {
-	return r.Examine(ctx, ask, Subject{})
-}
-
 // Subject is the content in question: a passage, a file of the page, or both.
 type Subject struct{ Text, Element string }
 
 // check finds a passage that cannot be searched for before anything is acquired.
 func (s Subject) check() error { return usage(finding.Question{Text: s.Text}.Check()) }
 
-// Examine is [Run.About], and also says whether the subject is affected by the doubts about the page.
+// Examine judges a page's elements, and says whether the subject is affected by the doubts about the page.
+// It adds nothing to the case: a replay that it makes is kept with the index.
 func (r *Run) Examine(ctx context.Context, ask Ask, subject Subject) (*finding.Page, error) {
 	if err := subject.check(); err != nil {
 		return nil, err

@@ -167,7 +167,7 @@ func (r reproducer) judge(filed *report.Report, result Reproduction, failure err
 	case failure == nil && len(differing) == 0:
 		r.pass(filed.ID, words.New("bundle.again.same", name, words.Count("entry", filed.Entry)))
 		if n := len(result.Renderings); n > 0 {
-			r.Notes = appendOnce(r.Notes, words.New("bundle.again.inputs"))
+			r.Notes = words.AppendNew(r.Notes, words.New("bundle.again.inputs"))
 		}
 		if withheld != "" {
 			r.Notes = append(r.Notes, words.New("bundle.again.without", name))

@@ -5,7 +5,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/befund/befund/evidence"
@@ -85,12 +84,12 @@ func (v *Verification) weigh(s evidence.Stamp) {
 	case stamp.Invalid:
 		v.damaged = true
 	case stamp.Untrusted:
-		v.Reservations = appendOnce(v.Reservations, s.Reason)
+		v.Reservations = words.AppendNew(v.Reservations, s.Reason)
 	}
 	// The small print on a certificate matters only where somebody stands behind it.
 	if !s.SelfIssued {
 		for _, note := range s.Notes {
-			v.Warnings = appendOnce(v.Warnings, note)
+			v.Warnings = words.AppendNew(v.Warnings, note)
 		}
 	}
 }
@@ -101,13 +100,6 @@ func (v *Verification) weighInSteps(s evidence.Stamp) {
 		v.Checks = append(v.Checks, evidence.Check{Name: c.Name, OK: c.OK, Detail: c.Detail, Skipped: c.Skipped})
 	}
 	v.weigh(s)
-}
-
-func appendOnce(list []words.Message, m words.Message) []words.Message {
-	if slices.ContainsFunc(list, func(o words.Message) bool { return o.ID == m.ID && o.String() == m.String() }) {
-		return list
-	}
-	return append(list, m)
 }
 
 func (r *Run) verifyOptions() evidence.VerifyOptions {

@@ -149,22 +149,15 @@ func (v *Visit) NeedsMask() bool {
 }
 
 // Warn adds a warning, unless the visit has it already.
-func (v *Visit) Warn(m words.Message) { v.Warnings = addOnce(v.Warnings, m) }
+func (v *Visit) Warn(m words.Message) { v.Warnings = words.AppendNew(v.Warnings, m) }
 
 // Note adds a note, unless the visit has it already.
-func (v *Visit) Note(m words.Message) { v.Notes = addOnce(v.Notes, m) }
+func (v *Visit) Note(m words.Message) { v.Notes = words.AppendNew(v.Notes, m) }
 
 // Lacks marks the visit as partial for the given cause.
 func (v *Visit) Lacks(cause words.Message) {
 	v.Partial = true
 	v.Warn(cause)
-}
-
-func addOnce(list []words.Message, m words.Message) []words.Message {
-	if slices.ContainsFunc(list, func(o words.Message) bool { return o.ID == m.ID && o.String() == m.String() }) {
-		return list
-	}
-	return append(list, m)
 }
 
 // Navigated reports whether a steps file or the examiner acted, so that more than redirects may have led to a page.

@@ -6,6 +6,7 @@ package words
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -62,6 +63,16 @@ func (m Message) IsZero() bool { return m.ID == "" }
 
 // String returns the English sentence.
 func (m Message) String() string { return m.In(English) }
+
+// AppendNew appends the messages that the list does not hold yet.
+func AppendNew(list []Message, more ...Message) []Message {
+	for _, m := range more {
+		if !slices.ContainsFunc(list, func(o Message) bool { return o.ID == m.ID && o.String() == m.String() }) {
+			list = append(list, m)
+		}
+	}
+	return list
+}
 
 type storedMessage struct {
 	ID   string `json:"id"`
